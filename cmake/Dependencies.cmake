@@ -1,0 +1,28 @@
+include(GNUInstallDirs)
+
+if(FIELDWORK_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(FIELDWORK_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90) # A100, H100, and PTX for later cards
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static) # so that the program also starts where there is no CUDA
+  find_package(CUDAToolkit REQUIRED)
+  set(FW_HAS_CUDA ON)
+else()
+  message(STATUS "Building without CUDA: fieldwork will run on the CPU only")
+endif()
+
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS C)
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial; fieldwork needs one built with MPI")
+endif()
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(CFITSIO REQUIRED IMPORTED_TARGET cfitsio)

@@ -1,0 +1,101 @@
+#include "io/fits.h"
+
+#include "core/counts.h"
+#include "io/files.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <fitsio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_BYTES = 2880, VALUES_AT_ONCE = 1 << 18 };
+
+void fw_fits_add_text(struct fw_arena *arena, struct fw_fits_image *image, const char *name, const char *text,
+                      const char *comment) {
+  *FW_APPEND(arena, image->cards, image->card_count) = (struct fw_fits_card){name, text, 0, comment};
+}
+
+void fw_fits_add_number(struct fw_arena *arena, struct fw_fits_image *image, const char *name, double number,
+                        const char *comment) {
+  *FW_APPEND(arena, image->cards, image->card_count) = (struct fw_fits_card){name, NULL, number, comment};
+}
+
+static void set_size(fitsfile *file, int64_t columns, int64_t rows, int *error) {
+  fits_modify_key_lng(file, "NAXIS1", columns, "&", error);
+  fits_modify_key_lng(file, "NAXIS2", rows, "&", error);
+}
+
+// The header of a one-pixel image in memory, read out while it claims the true size.
+static fw_status make_header(struct fw_arena *arena, const struct fw_fits_image *image, char **header) {
+  fitsfile *file = NULL;
+  int error = 0, cards = 0;
+  char *text = NULL;
+  fits_create_file(&file, "mem://", &error);
+  fits_create_img(file, FLOAT_IMG, 2, (long[]){1, 1}, &error);
+  for (int64_t i = 0; i < image->card_count; i++) {
+    const struct fw_fits_card *card = &image->cards[i];
+    if (card->text)
+      fits_write_key_str(file, card->name, card->text, card->comment, &error);
+    else
+      fits_write_key_dbl(file, card->name, card->number, -16, card->comment, &error);
+  }
+  set_size(file, image->columns, image->rows, &error);
+  fits_hdr2str(file, 0, NULL, 0, &text, &cards, &error);
+  set_size(file, 1, 1, &error);
+  fits_close_file(file, &error);
+  if (text)
+    *header = fw_format(arena, "%-*s", (int)fw_round_up((int64_t)strlen(text), BLOCK_BYTES), text);
+  free(text);
+  char cause[FLEN_STATUS];
+  fits_get_errstatus(error, cause);
+  return error || !*header ? fw_fail("cannot make a FITS header: %s", cause) : FW_OK;
+}
+
+static int64_t data_bytes(const struct fw_fits_image *image) {
+  return fw_round_up(image->columns * image->rows * (int64_t)sizeof(float), BLOCK_BYTES);
+}
+
+fw_status fw_fits_create(const char *path, const struct fw_fits_image *image) {
+  FW_LOCAL_ARENA(arena);
+  char *header = NULL;
+  int descriptor = -1;
+  FW_TRY(make_header(&arena, image, &header));
+  FW_TRY(fw_open_file(&arena, path, O_WRONLY | O_CREAT | O_TRUNC, &descriptor));
+  FW_TRY(fw_write_at(descriptor, path, header, strlen(header), 0));
+  return fw_reserve_file(path, (int64_t)strlen(header) + data_bytes(image));
+}
+
+fw_status fw_fits_open(struct fw_arena *arena, const char *path, const struct fw_fits_image *image,
+                       struct fw_fits_file *file) {
+  *file = (struct fw_fits_file){.path = path, .columns = image->columns};
+  FW_TRY(fw_open_file(arena, path, O_WRONLY, &file->descriptor));
+  file->data_offset = fw_file_bytes(path) - data_bytes(image);
+  if (file->data_offset <= 0 || file->data_offset % BLOCK_BYTES)
+    return fw_fail("%s has been cut short", path);
+  return FW_OK;
+}
+
+fw_status fw_fits_write_rows(const struct fw_fits_file *file, int64_t first_row, int64_t rows,
+                             const void *values, size_t value_bytes) {
+  static uint32_t words[VALUES_AT_ONCE];
+  const int64_t total = rows * file->columns;
+  for (int64_t done = 0; done < total; done += VALUES_AT_ONCE) {
+    const int64_t count = fw_min(VALUES_AT_ONCE, total - done);
+    for (int64_t i = 0; i < count; i++) {
+      const float value = value_bytes == sizeof(float) ? ((const float *)values)[done + i]
+                                                       : (float)((const double *)values)[done + i];
+      memcpy(&words[i], &value, sizeof value);
+      words[i] = htobe32(words[i]);
+    }
+    const int64_t offset = file->data_offset + (first_row * file->columns + done) * (int64_t)sizeof(float);
+    FW_TRY(fw_write_at(file->descriptor, file->path, words, (size_t)count * sizeof(float), offset));
+  }
+  return FW_OK;
+}
+
+const char *fw_fits_library_version(void) {
+  static char text[32];
+  snprintf(text, sizeof text, "cfitsio %d.%d", CFITSIO_MAJOR, CFITSIO_MINOR);
+  return text;
+}

@@ -1,0 +1,41 @@
+// FITS images of float32 that ranks fill in row by row. cfitsio makes the header; it cannot share a file.
+#pragma once
+
+#include "core/arena.h"
+
+// One header card: text, or else the number.
+struct fw_fits_card {
+  const char *name, *text;
+  double number;
+  const char *comment;
+};
+
+struct fw_fits_image {
+  int64_t columns, rows;
+  struct fw_fits_card *cards;
+  int64_t card_count;
+};
+
+void fw_fits_add_text(struct fw_arena *arena, struct fw_fits_image *image, const char *name, const char *text,
+                      const char *comment);
+void fw_fits_add_number(struct fw_arena *arena, struct fw_fits_image *image, const char *name, double number,
+                        const char *comment);
+
+struct fw_fits_file {
+  const char *path;
+  int descriptor;
+  int64_t columns, data_offset;
+};
+
+// Writes the header and reserves the rest. For one rank to call, before all open it.
+fw_status fw_fits_create(const char *path, const struct fw_fits_image *image);
+
+// The file is closed with the arena.
+fw_status fw_fits_open(struct fw_arena *arena, const char *path, const struct fw_fits_image *image,
+                       struct fw_fits_file *file);
+
+// `values` are floats or doubles, as `value_bytes` says.
+fw_status fw_fits_write_rows(const struct fw_fits_file *file, int64_t first_row, int64_t rows,
+                             const void *values, size_t value_bytes);
+
+const char *fw_fits_library_version(void);

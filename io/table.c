@@ -1,0 +1,291 @@
+#include "io/table.h"
+
+#include "core/counts.h"
+
+#include <string.h>
+
+enum { MOST_COLUMNS = 4096, MOST_TITLE_LINES = 20 };
+
+// Tried in this order; ' ' stands for any run of blanks and tabs.
+static const char separators[] = {';', '\t', ',', ' '};
+
+struct line {
+  struct fw_span text;
+  int64_t number;
+  struct fw_span comment_above; // the nearest since the line before
+  int64_t comment_number;
+};
+
+// One way to read the lines.
+struct layout {
+  char separator;
+  int columns;
+  int64_t header, first_row; // among the lines; no header is -1
+};
+
+static bool is_padding(char c, char separator) {
+  return c == ' ' || (c == '\t' && separator != '\t');
+}
+
+// Returns what follows the quoted cell that starts at `at`, or NULL if it never closes.
+static const char *skip_quoted(const char *at, const char *end) {
+  for (at++; at < end; at++)
+    if (*at == '"' && (++at == end || *at != '"'))
+      return at;
+  return NULL;
+}
+
+static bool ends_cell(const char *at, const char *end, char separator) {
+  if (!is_padding(*at, separator))
+    return *at == separator;
+  return separator == ' ' || (at + 1 < end && at[1] == '#' && (at + 2 == end || at[2] == ' '));
+}
+
+// Returns the number of cells, and stores the first `most` of them.
+static int split(struct fw_span line, char separator, struct fw_span *cells, int most) {
+  const char *at = line.start, *end = at + line.length;
+  for (int count = 0;; count++) {
+    while (at < end && is_padding(*at, separator))
+      at++;
+    if ((separator == ' ' && (at == end || *at == '#')) || count > MOST_COLUMNS)
+      return count;
+    const char *start = at, *after_quotes = at < end && *at == '"' ? skip_quoted(at, end) : NULL;
+    for (at = after_quotes ? after_quotes : at; at < end && !ends_cell(at, end, separator);)
+      at++;
+    struct fw_span cell = fw_trim((struct fw_span){start, (size_t)(at - start)});
+    if (cell.start + cell.length == after_quotes)
+      cell = fw_trim((struct fw_span){start + 1, cell.length - 2});
+    if (count < most)
+      cells[count] = cell;
+    if (at == end || (separator != ' ' && *at != separator))
+      return count + 1;
+    at++;
+  }
+}
+
+static bool parse_cell(struct fw_span cell, double *value) {
+  char text[128];
+  const char *comma = memchr(cell.start, ',', cell.length);
+  if (!comma || cell.length > sizeof text)
+    return fw_parse_number(cell, value);
+  memcpy(text, cell.start, cell.length);
+  text[comma - cell.start] = '.';
+  return fw_parse_number((struct fw_span){text, cell.length}, value);
+}
+
+static bool is_missing(struct fw_span cell) {
+  static const char *const marks[] = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--"};
+  for (int i = 0; i < FW_COUNT_OF(marks); i++)
+    if (cell.length == strlen(marks[i]) && strncasecmp(cell.start, marks[i], cell.length) == 0)
+      return true;
+  return false;
+}
+
+struct census {
+  int cells, numbers, names;
+};
+
+static struct census take_census(struct fw_span line, char separator) {
+  static _Thread_local struct fw_span cells[MOST_COLUMNS];
+  struct census census = {.cells = split(line, separator, cells, MOST_COLUMNS)};
+  for (int i = 0; i < census.cells && i < MOST_COLUMNS; i++) {
+    double value = 0;
+    if (parse_cell(cells[i], &value))
+      census.numbers++;
+    else
+      census.names += !is_missing(cells[i]);
+  }
+  return census;
+}
+
+// The rows start at the first line with two numbers, and the line above is the header if it has none.
+// Failing that, at the first with one.
+static bool find_layout(const struct line *lines, int64_t count, char separator, struct layout *layout) {
+  for (int numbers = 2; numbers >= 1; numbers--) {
+    for (int64_t first = 0; first < fw_min(count, MOST_TITLE_LINES); first++) {
+      const struct census row = take_census(lines[first].text, separator);
+      if (row.numbers < numbers || (row.cells < 2 && separator != ' '))
+        continue;
+      // Lines between a header and this one are rows with gaps, not titles.
+      for (int64_t header = first - 1; header >= 0; header--) {
+        const struct census above = take_census(lines[header].text, separator);
+        if (above.numbers == 0 && above.names >= fw_min(2, row.cells)) {
+          *layout = (struct layout){separator, above.cells, header, header + 1};
+          return true;
+        }
+      }
+      *layout = (struct layout){separator, row.cells, -1, 0};
+      return true;
+    }
+  }
+  return false;
+}
+
+// The first line that has another number of cells, or -1.
+static int64_t first_misfit(const struct line *lines, int64_t count, struct layout layout) {
+  for (int64_t i = layout.first_row; i < count; i++)
+    if (split(lines[i].text, layout.separator, NULL, 0) != layout.columns)
+      return i;
+  return -1;
+}
+
+// Whether tabs only align the cells of a table that is really split by blanks.
+static bool tabs_are_padding(const struct line *lines, int64_t count, struct layout tabs) {
+  struct layout blanks;
+  if (!find_layout(lines, count, ' ', &blanks) || blanks.first_row != tabs.first_row ||
+      first_misfit(lines, count, blanks) >= 0)
+    return false;
+  const struct fw_span row = lines[tabs.first_row].text;
+  const struct census by_tabs = take_census(row, '\t'), by_blanks = take_census(row, ' ');
+  return by_blanks.names == by_tabs.names || by_blanks.numbers > by_tabs.numbers + 1 || tabs.header >= 0;
+}
+
+static fw_status choose_layout(const struct line *lines, int64_t count, const char *path,
+                               struct layout *layout) {
+  struct layout likeliest = {0};
+  int64_t misfit = -1;
+  for (int i = 0; i < FW_COUNT_OF(separators); i++) {
+    if (!find_layout(lines, count, separators[i], layout))
+      continue;
+    if (layout->columns > MOST_COLUMNS)
+      return fw_refuse("%s:%ld: more than %d columns", path, lines[layout->first_row].number, MOST_COLUMNS);
+    const int64_t line = first_misfit(lines, count, *layout);
+    if (line < 0 && !(separators[i] == '\t' && tabs_are_padding(lines, count, *layout))) {
+      // A table of one column is no way out for a ragged table of several.
+      if (misfit < 0 || layout->columns > 1)
+        return FW_OK;
+    } else if (line > misfit) {
+      misfit = line;
+      likeliest = *layout;
+    }
+  }
+  if (misfit < 0)
+    return fw_refuse("%s: no rows of numbers%s", path, count > MOST_TITLE_LINES ? " near the top" : "");
+  return fw_refuse("%s:%ld: this row has %d cells, but %s %d", path, lines[misfit].number,
+                   split(lines[misfit].text, likeliest.separator, NULL, 0),
+                   likeliest.header >= 0 ? "the header names" : "the other rows have", likeliest.columns);
+}
+
+// Leaves out comments, and rows that are empty or hold only separators.
+static int64_t collect_lines(struct fw_arena *arena, const char *text, struct line **lines) {
+  int64_t count = 0;
+  struct line next = {0};
+  for (struct fw_lines reader = {.rest = text}; fw_next_line(&reader);) {
+    const struct fw_span trimmed = fw_trim(reader.line);
+    if (strspn(trimmed.start, " \t,;") >= trimmed.length)
+      continue;
+    if (*trimmed.start == '#') {
+      const size_t marks = strspn(trimmed.start, "#");
+      next.comment_above = (struct fw_span){trimmed.start + marks, trimmed.length - marks};
+      next.comment_number = reader.number;
+      continue;
+    }
+    next.text = reader.line;
+    next.number = reader.number;
+    *FW_APPEND(arena, *lines, count) = next;
+    next = (struct line){0};
+  }
+  return count;
+}
+
+static void read_names(struct fw_arena *arena, const struct line *lines, struct layout layout,
+                       struct fw_table *table) {
+  struct fw_span header = layout.header >= 0 ? lines[layout.header].text : lines[0].comment_above;
+  if (layout.header < 0) {
+    if (!header.length)
+      return;
+    if (take_census(header, layout.separator).cells != layout.columns)
+      layout.separator = ' ';
+    const struct census census = take_census(header, layout.separator);
+    if (census.cells != layout.columns || census.numbers > 0)
+      return;
+    table->names_are_comment = true;
+  }
+  table->header_line = layout.header >= 0 ? lines[layout.header].number : lines[0].comment_number;
+  table->names = FW_NEW(arena, struct fw_span, layout.columns);
+  split(header, layout.separator, table->names, layout.columns);
+}
+
+fw_status fw_table_read(struct fw_arena *arena, const char *text, const char *path, struct fw_table *table) {
+  FW_LOCAL_ARENA(scratch);
+  struct line *lines = NULL;
+  const int64_t count = collect_lines(&scratch, text, &lines);
+  if (count == 0)
+    return fw_refuse("%s: no rows", path);
+  struct layout layout = {0};
+  FW_TRY(choose_layout(lines, count, path, &layout));
+  *table = (struct fw_table){.path = path, .rows = count - layout.first_row, .columns = layout.columns};
+  read_names(arena, lines, layout, table);
+  table->cells = FW_NEW(arena, struct fw_span, table->rows * table->columns);
+  table->lines = FW_NEW(arena, int64_t, table->rows);
+  for (int64_t row = 0; row < table->rows; row++) {
+    struct fw_span *cells = table->cells + row * table->columns;
+    table->lines[row] = lines[layout.first_row + row].number;
+    split(lines[layout.first_row + row].text, layout.separator, cells, table->columns);
+    for (int column = 0; column < table->columns && !table->decimal_comma_line; column++) {
+      double value = 0;
+      if (memchr(cells[column].start, ',', cells[column].length) && parse_cell(cells[column], &value))
+        table->decimal_comma_line = table->lines[row];
+    }
+  }
+  return FW_OK;
+}
+
+static bool has_name(struct fw_span header, struct fw_span name) {
+  if (header.length < name.length || strncasecmp(header.start, name.start, name.length) != 0)
+    return false;
+  struct fw_span rest = {header.start + name.length, header.length - name.length};
+  if (fw_span_starts(rest, "_"))
+    rest = (struct fw_span){rest.start + 1, rest.length - 1};
+  rest = fw_trim(rest);
+  return header.length == name.length || fw_span_starts(rest, "(") || fw_span_starts(rest, "[");
+}
+
+fw_status fw_table_find(const struct fw_table *table, const char *names, int *column) {
+  *column = -1;
+  for (int i = 0; table->names && i < table->columns; i++) {
+    bool matches = has_name(table->names[i], fw_span_of(names)); // one name with blanks in it
+    for (struct fw_span rest = fw_span_of(names); rest.length && !matches;)
+      matches = has_name(table->names[i], fw_next_word(&rest));
+    if (matches && *column >= 0)
+      return fw_refuse("%s:%ld: columns %d (%.*s) and %d (%.*s) mean the same; rename one", table->path,
+                       table->header_line, *column + 1, FW_SPAN_ARGS(table->names[*column]), i + 1,
+                       FW_SPAN_ARGS(table->names[i]));
+    if (matches)
+      *column = i;
+  }
+  return FW_OK;
+}
+
+fw_status fw_table_number(const struct fw_table *table, int64_t row, int column, double *value) {
+  const struct fw_span cell = table->cells[row * table->columns + column];
+  if (!parse_cell(cell, value))
+    return fw_refuse("%s:%ld: '%.*s' in column %d is not a finite number", table->path, table->lines[row],
+                     FW_SPAN_ARGS(cell), column + 1);
+  if (table->decimal_comma_line && memchr(cell.start, '.', cell.length))
+    return fw_refuse("%s:%ld: '%.*s' has a point, but line %ld has a decimal comma; use one kind of decimal "
+                     "mark and no thousands separators",
+                     table->path, table->lines[row], FW_SPAN_ARGS(cell), table->decimal_comma_line);
+  return FW_OK;
+}
+
+bool fw_table_is_missing(const struct fw_table *table, int64_t row, int column) {
+  return is_missing(table->cells[row * table->columns + column]);
+}
+
+const char *fw_table_text(struct fw_arena *arena, const struct fw_table *table, int64_t row, int column) {
+  const struct fw_span cell = table->cells[row * table->columns + column];
+  char *text = FW_NEW(arena, char, cell.length + 1), *to = text;
+  for (size_t i = 0; i < cell.length; i++) {
+    *to++ = cell.start[i];
+    i += cell.start[i] == '"' && i + 1 < cell.length && cell.start[i + 1] == '"';
+  }
+  return text;
+}
+
+const char *fw_table_names(struct fw_arena *arena, const struct fw_table *table) {
+  const char *text = table->names ? "" : "no header";
+  for (int i = 0; table->names && i < table->columns && i < 24; i++)
+    text = fw_format(arena, "%s%s%.*s", text, i ? ", " : "", FW_SPAN_ARGS(table->names[i]));
+  return text;
+}

@@ -1,0 +1,60 @@
+#include "core/arena.h"
+
+#include "core/log.h"
+#include "core/ranks.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct fw_owned {
+  struct fw_owned *older;
+  void *resource;
+  void (*release)(void *);
+};
+
+static void *or_abort(void *memory, double bytes) {
+  if (!memory)
+    fw_abort(fw_fail("out of host memory: %s more was needed", fw_bytes_label(bytes).text));
+  return memory;
+}
+
+void fw_arena_adopt(struct fw_arena *arena, void *resource, void (*release)(void *)) {
+  struct fw_owned *owned = or_abort(malloc(sizeof *owned), sizeof *owned);
+  *owned = (struct fw_owned){arena->newest, resource, release};
+  arena->newest = owned;
+}
+
+void *fw_allocate(struct fw_arena *arena, size_t count, size_t size) {
+  void *memory = or_abort(calloc(count ? count : 1, size ? size : 1), (double)count * (double)size);
+  fw_arena_adopt(arena, memory, free);
+  return memory;
+}
+
+void *fw_grow(struct fw_arena *arena, void *items, int64_t count, size_t size) {
+  // The capacity is the next power of two, so it need not be stored.
+  if (count & (count - 1))
+    return items;
+  void *larger = fw_allocate(arena, count ? 2 * (size_t)count : 1, size);
+  return count ? memcpy(larger, items, (size_t)count * size) : larger;
+}
+
+char *fw_format(struct fw_arena *arena, const char *format, ...) {
+  char *text = NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  fw_arena_adopt(arena, or_abort(length < 0 ? NULL : text, (double)strlen(format)), free);
+  return text;
+}
+
+void fw_arena_free(struct fw_arena *arena) {
+  while (arena->newest) {
+    struct fw_owned *owned = arena->newest;
+    arena->newest = owned->older;
+    owned->release(owned->resource);
+    free(owned);
+  }
+}

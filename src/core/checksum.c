@@ -1,0 +1,25 @@
+#include "core/checksum.h"
+
+#include "core/inline.h"
+
+#include <string.h>
+
+// Each word is keyed by its place and stirred by SplitMix64's finaliser.
+FW_INLINE uint64_t sum_words(const char *bytes, size_t word_bytes, int64_t first, int64_t count) {
+  uint64_t sum = 0;
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t z = 0;
+    memcpy(&z, bytes + (size_t)i * word_bytes, word_bytes);
+    z += (uint64_t)(first + i + 1) * 0x9e3779b97f4a7c15U;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
+    sum += z ^ z >> 31;
+  }
+  return sum;
+}
+
+uint64_t fw_checksum(const void *words, size_t word_bytes, int64_t first, int64_t count) {
+  if (word_bytes == 8)
+    return sum_words(words, 8, first, count);
+  return word_bytes == 4 ? sum_words(words, 4, first, count) : sum_words(words, 1, first, count);
+}

@@ -1,0 +1,198 @@
+#include "core/ranks.h"
+
+#include "core/timers.h"
+
+#include <mpi.h>
+#include <omp.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct {
+  bool started;
+  int rank, ranks, rank_on_host, ranks_on_host, cores;
+  MPI_Comm leaving; // for fw_ranks_finish alone, which other ranks may meet in the middle of any collective
+} job = {.ranks = 1, .ranks_on_host = 1, .cores = 1};
+
+fw_status fw_mpi_status(int code, const char *call) {
+  if (code == MPI_SUCCESS)
+    return FW_OK;
+  char text[MPI_MAX_ERROR_STRING] = "";
+  int length = 0;
+  MPI_Error_string(code, text, &length);
+  return fw_fail("%.*s failed: %s", (int)strcspn(call, "("), call, text);
+}
+
+// Defaults only: whatever the user has set stands.
+static void tune_open_mpi(void) {
+  // The `sm` component's semaphore outlives a killed job, and hangs the next one on that node.
+  setenv("OMPI_MCA_sharedfp", "^sm", 0);
+  if (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK"))
+    return;
+  // A lone process saves half a second by starting no daemon and probing for no network or display.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "self", 0);
+  setenv("HWLOC_COMPONENTS", "-gl,-opencl", 0);
+}
+
+// Ranks that may run on the same cores share them out, instead of each starting a thread on every one.
+static fw_status share_cores(MPI_Comm host) {
+  cpu_set_t mine;
+  CPU_ZERO(&mine);
+  sched_getaffinity(0, sizeof mine, &mine);
+  int users[CPU_SETSIZE];
+  for (int core = 0; core < CPU_SETSIZE; core++)
+    users[core] = CPU_ISSET(core, &mine) != 0;
+  FW_MPI_TRY(MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, host));
+  int sharers = 1;
+  for (int core = 0; core < CPU_SETSIZE; core++)
+    if (CPU_ISSET(core, &mine) && users[core] > sharers)
+      sharers = users[core];
+  job.cores = omp_get_num_procs();
+  if (!getenv("OMP_NUM_THREADS"))
+    omp_set_num_threads(job.cores > sharers ? job.cores / sharers : 1);
+  return FW_OK;
+}
+
+fw_status fw_ranks_start(void) {
+  tune_open_mpi();
+  int threading = 0;
+  FW_MPI_TRY(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading));
+  job.started = true;
+  FW_MPI_TRY(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+  FW_MPI_TRY(MPI_Comm_rank(MPI_COMM_WORLD, &job.rank));
+  FW_MPI_TRY(MPI_Comm_size(MPI_COMM_WORLD, &job.ranks));
+  FW_MPI_TRY(MPI_Comm_dup(MPI_COMM_WORLD, &job.leaving));
+  MPI_Comm host = MPI_COMM_NULL;
+  FW_MPI_TRY(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
+  FW_MPI_TRY(MPI_Comm_rank(host, &job.rank_on_host));
+  FW_MPI_TRY(MPI_Comm_size(host, &job.ranks_on_host));
+  FW_TRY(share_cores(host));
+  FW_MPI_TRY(MPI_Comm_free(&host));
+  return FW_OK;
+}
+
+_Noreturn void fw_abort(fw_status status) {
+  fflush(stdout);
+  if (job.ranks == 1) {
+    fprintf(stderr, "error: %s\n", fw_message());
+  } else {
+    fprintf(stderr, "error on rank %d: %s\n", job.rank, fw_message());
+    MPI_Abort(MPI_COMM_WORLD, (int)status);
+  }
+  _exit((int)status);
+}
+
+// Whether every other rank fails too within a few seconds.
+static bool all_ranks_are_leaving(void) {
+  MPI_Request arrival = MPI_REQUEST_NULL;
+  int arrived = 0;
+  if (MPI_Ibarrier(job.leaving, &arrival) != MPI_SUCCESS)
+    return false;
+  const double deadline = fw_now() + (job.rank == 0 ? 3 : 4); // rank 0 speaks first
+  while (MPI_Test(&arrival, &arrived, MPI_STATUS_IGNORE) == MPI_SUCCESS && !arrived && fw_now() < deadline)
+    usleep(1000);
+  return arrived;
+}
+
+int fw_ranks_finish(fw_status status) {
+  if (status == FW_FAILED || status == FW_BAD_INPUT) {
+    if (job.ranks > 1 && !all_ranks_are_leaving())
+      fw_abort(status);
+    fflush(stdout);
+    if (job.rank == 0)
+      fprintf(stderr, "error: %s\n", fw_message());
+  }
+  if (status == FW_FAILED) {
+    // MPI_Finalize would have HDF5 close its files, which can hang or crash after a failed write.
+    if (job.ranks > 1)
+      MPI_Barrier(job.leaving);
+    _exit((int)status);
+  }
+  if (job.started)
+    MPI_Finalize();
+  return (int)status;
+}
+
+int fw_rank(void) {
+  return job.rank;
+}
+
+int fw_ranks(void) {
+  return job.ranks;
+}
+
+int fw_rank_on_host(void) {
+  return job.rank_on_host;
+}
+
+int fw_ranks_on_host(void) {
+  return job.ranks_on_host;
+}
+
+int fw_threads(void) {
+  return omp_get_max_threads();
+}
+
+int fw_cores(void) {
+  return job.cores;
+}
+
+static fw_status reduce(void *values, int count, MPI_Datatype type, MPI_Op operation) {
+  if (job.ranks > 1)
+    FW_MPI_TRY(MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, MPI_COMM_WORLD));
+  return FW_OK;
+}
+
+fw_status fw_agree(fw_status status) {
+  if (job.ranks == 1)
+    return status;
+  struct {
+    fw_status status;
+    char message[FW_MESSAGE_BYTES];
+  } verdict = {.status = status};
+  int first = status == FW_OK ? job.ranks : job.rank;
+  FW_TRY(reduce(&first, 1, MPI_INT, MPI_MIN));
+  if (first == job.ranks)
+    return FW_OK;
+  snprintf(verdict.message, sizeof verdict.message, "%s", fw_message());
+  FW_MPI_TRY(MPI_Bcast(&verdict, sizeof verdict, MPI_BYTE, first, MPI_COMM_WORLD));
+  fw_set_message("%s", verdict.message);
+  return verdict.status;
+}
+
+fw_status fw_barrier(void) {
+  if (job.ranks > 1)
+    FW_MPI_TRY(MPI_Barrier(MPI_COMM_WORLD));
+  return FW_OK;
+}
+
+fw_status fw_broadcast(void *data, size_t bytes) {
+  const size_t most = (size_t)1 << 30; // MPI counts are ints
+  for (size_t sent = 0; job.ranks > 1 && sent < bytes; sent += most) {
+    const int count = (int)(bytes - sent < most ? bytes - sent : most);
+    FW_MPI_TRY(MPI_Bcast((char *)data + sent, count, MPI_BYTE, 0, MPI_COMM_WORLD));
+  }
+  return FW_OK;
+}
+
+fw_status fw_gather(const void *mine, void *all_on_rank_0, int bytes_each) {
+  FW_MPI_TRY(MPI_Gather(mine, bytes_each, MPI_BYTE, all_on_rank_0, bytes_each, MPI_BYTE, 0, MPI_COMM_WORLD));
+  return FW_OK;
+}
+
+fw_status fw_max_over_ranks(double *values, int count) {
+  return reduce(values, count, MPI_DOUBLE, MPI_MAX);
+}
+
+fw_status fw_sum_over_ranks(double *values, int count) {
+  return reduce(values, count, MPI_DOUBLE, MPI_SUM);
+}
+
+fw_status fw_wrapping_sum_over_ranks(uint64_t *value) {
+  return reduce(value, 1, MPI_UINT64_T, MPI_SUM);
+}

@@ -1,0 +1,42 @@
+// The MPI job. Before fw_ranks_start it behaves as a single rank. All but the getters are collective.
+#pragma once
+
+#include "core/status.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+// Starts MPI and settles the number of OpenMP threads.
+fw_status fw_ranks_start(void);
+
+// Ends MPI and returns the exit status. A failure is printed once; ranks that have not failed are ended.
+int fw_ranks_finish(fw_status status);
+
+// Prints the latest message and ends every rank. Not collective.
+_Noreturn void fw_abort(fw_status status);
+
+int fw_rank(void);
+int fw_ranks(void);
+int fw_rank_on_host(void);
+int fw_ranks_on_host(void);
+int fw_threads(void);
+int fw_cores(void); // that this rank may run on
+
+// Gives every rank the status and message of the lowest rank that failed.
+fw_status fw_agree(fw_status status);
+
+// Runs `call` on rank 0 alone and gives every rank its verdict.
+#define FW_ON_RANK_0(call) fw_agree(fw_rank() == 0 ? (call) : FW_OK)
+
+fw_status fw_barrier(void);
+fw_status fw_broadcast(void *data, size_t bytes); // from rank 0
+fw_status fw_gather(const void *mine, void *all_on_rank_0, int bytes_each);
+
+// In place, with the result on every rank.
+fw_status fw_max_over_ranks(double *values, int count);
+fw_status fw_sum_over_ranks(double *values, int count);
+fw_status fw_wrapping_sum_over_ranks(uint64_t *value);
+
+// The status of an MPI call, for modules that make their own.
+fw_status fw_mpi_status(int code, const char *call);
+#define FW_MPI_TRY(call) FW_TRY(fw_mpi_status(call, #call))
