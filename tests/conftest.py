@@ -1,0 +1,42 @@
+import itertools
+from pathlib import Path
+
+import pytest
+
+import program
+
+
+def pytest_addoption(parser):
+    parser.addoption("--reference", type=Path, help="the folder of published models and reference values")
+
+
+@pytest.fixture(scope="session")
+def reference(request):
+    folder = request.config.getoption("--reference")
+    if folder is None:
+        pytest.skip("needs the reference data: give --reference DIR")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    if not program.has_gpu():
+        pytest.skip("needs a GPU")
+    return "gpu"
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    return request.getfixturevalue("gpu") if request.param == "gpu" else "cpu"
+
+
+@pytest.fixture(autouse=True)
+def work_in_a_fresh_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """run(case, *overrides, **options) runs into a new folder and returns its results."""
+    numbers = itertools.count()
+    return lambda *words, **options: program.run(*words, folder=tmp_path / f"{next(numbers)}.out", **options)

@@ -1,0 +1,114 @@
+"""Calls fieldwork as a user does. FIELDWORK names the program."""
+
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+CONFIG = ROOT / "config"
+PROGRAM = Path(os.environ.get("FIELDWORK", ROOT / "build/release/bin/fieldwork")).resolve()
+
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "HWLOC_COMPONENTS": "-gl,-opencl",
+    "OMP_WAIT_POLICY": "passive",  # tests run side by side
+}
+
+
+def start(*words, ranks=1, env=None, **options):
+    launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
+    return subprocess.Popen(
+        [*launcher, PROGRAM, *map(str, words)],
+        env={**os.environ, **ENVIRONMENT, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        **options,
+    )
+
+
+def finish(process, status=0, timeout=600):
+    """Waits for a process and checks its exit status."""
+    try:
+        stdout, stderr = process.communicate(timeout=timeout)
+    finally:
+        process.terminate()
+    assert process.returncode == status, f"exit status {process.returncode}\n{stdout}\n{stderr}"
+    return subprocess.CompletedProcess(process.args, status, stdout, stderr)
+
+
+def fieldwork(*words, status=0, timeout=600, **options):
+    return finish(start(*words, **options), status, timeout)
+
+
+@functools.cache
+def has_gpu():
+    return "no GPU" not in fieldwork("devices").stdout
+
+
+def case_file(case, path="case-under-test.yaml"):
+    """A path stands for itself; a dict is written out."""
+    if not isinstance(case, dict):
+        return case
+    Path(path).write_text(yaml.safe_dump(case, sort_keys=False))
+    return path
+
+
+class Results(dict):
+    """Datasets by path, such as "maps/mu". attrs["maps"] has a group's attributes, attrs["/"] the root's."""
+
+    def __init__(self, folder, name="results.h5"):
+        self.folder = Path(folder)
+        with h5py.File(self.folder / name) as file:
+            self.attrs = {"/": dict(file.attrs)}
+            file.visititems(self._take)
+
+    def _take(self, path, item):
+        self.attrs[path] = {name: item.attrs[name] for name in item.attrs if not name.endswith("_LIST")}
+        if isinstance(item, h5py.Dataset):
+            self[path] = item[()]
+
+
+def run(case, *words, folder, device="cpu", **options):
+    """Runs to the end. The results also have the run's stdout and stderr."""
+    done = fieldwork("run", case_file(case), *words, "-o", folder, "--device", device, **options)
+    results = Results(folder)
+    results.stdout, results.stderr = done.stdout, done.stderr
+    return results
+
+
+def only_error(stderr):
+    errors = [line for line in stderr.splitlines() if line.startswith("error")]
+    assert len(errors) == 1, stderr
+    return errors[0]
+
+
+def refusal(case, *words, **options):
+    """The message of a run that must end with status 2, one error and nothing written."""
+    path = case_file(case)
+    before = sorted(Path().rglob("*"))
+    done = fieldwork("run", path, *words, status=2, timeout=60, **options)
+    assert sorted(Path().rglob("*")) == before
+    return only_error(done.stderr)
+
+
+def assert_same_bits(results, other):
+    assert results.keys() == other.keys()
+    for path, values in results.items():
+        if np.asarray(values).dtype == object:
+            assert list(values) == list(other[path]), path
+        else:
+            assert np.array_equal(values, other[path], equal_nan=True), path
