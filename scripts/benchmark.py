@@ -45,7 +45,8 @@ def measure(entry: dict[str, Any], program: Path, reference: Path) -> str:
             start = time.perf_counter()
             call("run", "-o", folder)
             seconds.append(time.perf_counter() - start)
-    return f"{statistics.median(seconds) * 1e3:10.4g} ms  start to exit ({min(seconds):.3g} to {max(seconds):.3g} s)"
+    spread = f"{min(seconds):.3g} to {max(seconds):.3g} s"
+    return f"{statistics.median(seconds) * 1e3:10.4g} ms  start to exit ({spread})"
 
 
 def main() -> None:
