@@ -98,6 +98,31 @@ static fw_status time_marks(struct fw_stream *stream, double *seconds) {
   return FW_OK;
 }
 
+static fw_status record(struct fw_recording *recording) {
+  cudaGraph_t graph = NULL;
+  FW_CUDA_TRY(cudaStreamBeginCapture(FW_QUEUE(recording->stream), cudaStreamCaptureModeThreadLocal));
+  fw_status status = recording->work(recording->context);
+  const cudaError_t ended = cudaStreamEndCapture(FW_QUEUE(recording->stream), &graph);
+  if (status == FW_OK)
+    status = fw_cuda_status(ended, "cudaStreamEndCapture");
+  if (status == FW_OK)
+    status = fw_cuda_status(cudaGraphInstantiateWithFlags((cudaGraphExec_t *)&recording->graph, graph, 0),
+                            "cudaGraphInstantiate");
+  if (graph)
+    cudaGraphDestroy(graph);
+  return status;
+}
+
+static void release_recording(void *resource) {
+  const struct fw_recording *recording = resource;
+  cudaGraphExecDestroy(recording->graph);
+}
+
+static fw_status replay(const struct fw_recording *recording) {
+  FW_CUDA_TRY(cudaGraphLaunch(recording->graph, FW_QUEUE(recording->stream)));
+  return FW_OK;
+}
+
 static const struct fw_backend gpu_backend = {
     .start = start,
     .wait_for_device = wait_for_device,
@@ -113,6 +138,9 @@ static const struct fw_backend gpu_backend = {
     .wait = wait_for_stream,
     .set_mark = set_mark,
     .time_marks = time_marks,
+    .record = record,
+    .release_recording = release_recording,
+    .replay = replay,
 };
 
 fw_status fw_find_gpus(const struct fw_backend **backend, int *count, const char **absence) {

@@ -21,6 +21,10 @@ struct fw_backend {
   fw_status (*wait)(struct fw_stream *stream);
   fw_status (*set_mark)(struct fw_stream *stream, enum fw_mark mark);
   fw_status (*time_marks)(struct fw_stream *stream, double *seconds);
+
+  fw_status (*record)(struct fw_recording *recording);
+  void (*release_recording)(void *recording);
+  fw_status (*replay)(const struct fw_recording *recording);
 };
 
 extern const struct fw_backend fw_cpu_backend;

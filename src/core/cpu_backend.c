@@ -86,7 +86,15 @@ static fw_status leader_is_done(struct fw_stream *stream, struct fw_stream *lead
   return FW_OK;
 }
 
-static void release_nothing(void *stream) {}
+static fw_status record_nothing(struct fw_recording *recording) {
+  return FW_OK;
+}
+
+static fw_status work_again(const struct fw_recording *recording) {
+  return recording->work(recording->context);
+}
+
+static void release_nothing(void *resource) {}
 
 const struct fw_backend fw_cpu_backend = {
     .start = start,
@@ -103,4 +111,7 @@ const struct fw_backend fw_cpu_backend = {
     .wait = stream_is_ready,
     .set_mark = set_mark,
     .time_marks = time_marks,
+    .record = record_nothing,
+    .release_recording = release_nothing,
+    .replay = work_again,
 };

@@ -93,3 +93,16 @@ fw_status fw_stream_mark(struct fw_stream *stream, enum fw_mark mark) {
 fw_status fw_stream_seconds(struct fw_stream *stream, double *seconds) {
   return stream->backend->time_marks(stream, seconds);
 }
+
+fw_status fw_stream_record(const struct fw_device *device, struct fw_stream *stream, fw_stream_work *work,
+                           void *context, struct fw_recording **recording) {
+  *recording = FW_NEW(device->arena, struct fw_recording, 1);
+  **recording = (struct fw_recording){.stream = stream, .work = work, .context = context};
+  FW_TRY(device->backend->record(*recording));
+  fw_arena_adopt(device->arena, *recording, device->backend->release_recording);
+  return FW_OK;
+}
+
+fw_status fw_replay(const struct fw_recording *recording) {
+  return recording->stream->backend->replay(recording);
+}

@@ -61,6 +61,23 @@ fw_status fw_stream_wait(struct fw_stream *stream);
 fw_status fw_stream_mark(struct fw_stream *stream, enum fw_mark mark);
 fw_status fw_stream_seconds(struct fw_stream *stream, double *seconds);
 
+// Puts work on a stream: launches, copies, clears, and other streams that follow it and are followed again.
+// It must not wait, mark, allocate, or change anything on the host, and does the same at every call.
+typedef fw_status fw_stream_work(void *context);
+
+// Work that is put on its stream again at the cost of one launch: a CUDA graph, or on the CPU a call.
+struct fw_recording {
+  struct fw_stream *stream;
+  fw_stream_work *work;
+  void *context; // must last as long as the recording
+  void *graph;   // a cudaGraphExec_t
+};
+
+// Recording runs nothing. Kernel arguments are fixed by it, so keep what changes in device memory.
+fw_status fw_stream_record(const struct fw_device *device, struct fw_stream *stream, fw_stream_work *work,
+                           void *context, struct fw_recording **recording);
+fw_status fw_replay(const struct fw_recording *recording);
+
 #ifdef __cplusplus
 }
 #endif
