@@ -30,7 +30,8 @@ void fw_add_column(struct fw_contents *contents, const char *path, const char *u
 }
 
 void fw_add_attribute(struct fw_contents *contents, struct fw_attribute attribute) {
-  const size_t bytes = (size_t)fw_max(attribute.count, 1) * fw_element_bytes(attribute.element);
+  const size_t bytes =
+      (size_t)(fw_max(attribute.rows, 1) * fw_max(attribute.count, 1)) * fw_element_bytes(attribute.element);
   attribute.values = memcpy(fw_allocate(contents->arena, 1, bytes), attribute.values, bytes);
   *FW_APPEND(contents->arena, contents->attributes, contents->attribute_count) = attribute;
 }

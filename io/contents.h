@@ -55,6 +55,7 @@ struct fw_attribute {
   enum fw_element element;
   int count; // 0 for a scalar
   const void *values;
+  int rows; // above 0, the values are [rows][count]
 };
 
 // Start with {.arena = arena}. Arrays keep their pointers; attributes copy their values.

@@ -183,8 +183,10 @@ static fw_status check_value(struct fw_arena *arena, struct fw_node *node, const
     return check_item(arena, node, key, path);
   node->key = key;
   const bool is_inner_list = depth == 0 && key->inner.most && node->count && node->items[0]->kind != FW_LIST;
-  if ((node->kind != FW_LIST || is_inner_list) && length.least <= 1)
+  if ((node->kind != FW_LIST || is_inner_list) && length.least <= 1) {
     wrap(arena, node, FW_LIST, NULL);
+    node->is_lone = true;
+  }
   if (node->kind != FW_LIST || node->count < length.least || node->count > length.most)
     return refuse_value(arena, node, key, path);
   for (int64_t i = 0; i < node->count; i++) {
@@ -264,6 +266,8 @@ static const char *first_change(struct fw_arena *arena, const struct fw_node *no
                                 const struct fw_node *before, bool lenient, const char *path) {
   if (lenient && now->key->may_change)
     return NULL;
+  if (now->is_lone)
+    return first_change(arena, now->items[0], before, lenient, path);
   if (!before || now->kind != before->kind || (now->kind == FW_LIST && now->count != before->count))
     return path;
   if (now->kind == FW_SCALAR) {

@@ -20,6 +20,7 @@ struct fw_node {
 
   // Set by fw_check_keys.
   const struct fw_key *key;
+  bool is_lone;  // a list of one whose brackets were left out
   double number; // of a number or a flag; NaN otherwise
   int word;      // the index among the key's words, or -1
 };

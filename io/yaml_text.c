@@ -240,6 +240,8 @@ fw_status fw_yaml_override(struct fw_arena *arena, struct fw_node *root, const c
 
 // Returns the node's number in the document, or 0 on failure.
 static int add_to_document(yaml_document_t *document, const struct fw_node *node, int depth) {
+  if (node->is_lone)
+    return add_to_document(document, node->items[0], depth);
   if (node->kind == FW_SCALAR)
     return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)node->text, -1,
                                     node->quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_PLAIN_SCALAR_STYLE);

@@ -95,7 +95,10 @@ fw_status fw_job_plan(struct fw_job *job, struct fw_arena *arena, const struct f
   FW_TRY(open_device(job, request->device));
   fw_say("%s on %s, %d rank%s of %d thread%s", job->solver->name, job->device.name, job->ranks,
          job->ranks == 1 ? "" : "s", fw_threads(), fw_threads() == 1 ? "" : "s");
-  return job->solver->plan(job, &job->self);
+  FW_TRY(job->solver->plan(job, &job->self));
+  if (!job->plan.size_place)
+    job->plan.size_place = fw_place(job->parameters, job->plan.size_key);
+  return FW_OK;
 }
 
 static fw_status refuse_memory(const struct fw_job *job, const char *kind, double needed, double free_bytes) {
@@ -103,9 +106,8 @@ static fw_status refuse_memory(const struct fw_job *job, const char *kind, doubl
     return FW_OK;
   return fw_refuse(
       "%s: this case needs %s of %s memory a rank, and %s is free; make %s smaller, or use more %s",
-      fw_place(job->parameters, job->plan.size_key), fw_bytes_label(needed).text, kind,
-      fw_bytes_label(free_bytes).text, *job->plan.size_key ? job->plan.size_key : "it",
-      *kind == 'G' ? "GPUs" : "nodes");
+      job->plan.size_place, fw_bytes_label(needed).text, kind, fw_bytes_label(free_bytes).text,
+      *job->plan.size_key ? job->plan.size_key : "it", *kind == 'G' ? "GPUs" : "nodes");
 }
 
 fw_status fw_job_check_memory(const struct fw_job *job) {

@@ -18,6 +18,7 @@ struct fw_plan {
   int64_t bench_steps;             // in one timed sample; sheets are timed whole
   const char *split;               // how the ranks share the work, in words
   const char *size_key;            // the key to blame where it does not fit
+  const char *size_place;          // where that size was set, if not at the key
 };
 
 struct fw_job {

@@ -41,8 +41,8 @@ static fw_status refuse_lack_of_room(struct fw_job *job) {
   if (needed <= free_bytes && fw_band_files_results_bytes(job) <= most_file_bytes)
     return FW_OK;
   const bool is_disk = needed > free_bytes;
-  return fw_refuse("%s: the output takes %s, but %s %s; make %s smaller, or %s",
-                   fw_place(job->parameters, plan->size_key), fw_bytes_label(needed).text,
+  return fw_refuse("%s: the output takes %s, but %s %s; make %s smaller, or %s", plan->size_place,
+                   fw_bytes_label(needed).text,
                    is_disk ? fw_format(job->arena, "the disk of %s has room for", job->folder->path)
                            : "a file may take only",
                    fw_bytes_label(is_disk ? free_bytes : most_file_bytes).text,
