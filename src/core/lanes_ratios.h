@@ -37,19 +37,13 @@ FW_KERNEL_INLINE lanes lanes_small_atanh(lanes t) {
 #endif
 }
 
-#ifdef TRY_BRANCH
-#define MAYBE(mask) lanes_any(mask)
-#else
-#define MAYBE(mask) true
-#endif
-
 // atan(n/d) for d > 0.
 FW_KERNEL_INLINE lanes lanes_atan_ratio(lanes n, lanes d) {
   const real tan_pi_8 = REAL(0.41421356237309503);
   const lanes size = lanes_abs(n), zero = lanes_of(0), one = lanes_of(1);
   const lane_mask is_large = size > tan_pi_8 * d;
   lanes eighths = zero;
-  if (MAYBE(is_large)) {
+  if (lanes_any(is_large)) {
     // Turn (d, n) back by an eighth or a quarter of the circle.
     const lanes sine = lanes_select(is_large, lanes_select(n < 0, -one, one), zero);
     const lanes cosine = lanes_select(tan_pi_8 * size > d, zero, one);
@@ -82,7 +76,7 @@ FW_KERNEL_INLINE lanes lanes_half_log_ratio(lanes a, lanes b) {
 // small.
 FW_KERNEL_INLINE lanes lanes_half_log1p_ratio(lanes excess, lanes base) {
   lanes exponent = lanes_of(0), sum = excess + 2 * base;
-  if (MAYBE(lanes_abs(excess) > REAL(0.24) * base)) {
+  if (lanes_any(lanes_abs(excess) > REAL(0.24) * base)) {
     const lanes shift = (lanes_power_near_ratio(base + excess, base, &exponent) - 1) * base;
     excess -= shift;
     sum += shift;
