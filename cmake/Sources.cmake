@@ -47,6 +47,7 @@ endfunction()
 function(fw_add_program target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE fw_library)
-  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON
+                                             BUILD_WITH_INSTALL_RPATH ON)
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags LINKER:--as-needed)
 endfunction()
