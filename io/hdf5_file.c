@@ -95,7 +95,8 @@ static bool put_attribute(hid_t file, const struct fw_attribute *attribute) {
   if (H5Aexists(object, attribute->name) > 0)
     H5Adelete(object, attribute->name);
   SCOPED type = create_type(attribute->element);
-  SCOPED space = create_space(attribute->count > 0, &(int64_t){attribute->count});
+  const int64_t shape[2] = {attribute->rows, attribute->count};
+  SCOPED space = attribute->rows > 0 ? create_space(2, shape) : create_space(attribute->count > 0, shape + 1);
   SCOPED created = H5Acreate2(object, attribute->name, type, space, H5P_DEFAULT, H5P_DEFAULT);
   return H5Awrite(created, type, attribute->values) >= 0;
 }
