@@ -30,6 +30,7 @@ typedef int32_t real_bits;
 typedef real lanes;
 typedef double double_lanes;
 typedef float float_lanes;
+typedef int int_lanes;
 typedef real_bits lane_bits;
 typedef bool lane_mask;
 
@@ -61,6 +62,22 @@ FW_KERNEL_INLINE lanes lanes_abs(lanes value) {
 
 FW_KERNEL_INLINE lanes lanes_sqrt(lanes value) {
   return FW_BY_PRECISION(sqrtf, sqrt)(value);
+}
+
+FW_KERNEL_INLINE lanes lanes_floor(lanes value) {
+  return FW_BY_PRECISION(floorf, floor)(value);
+}
+
+FW_KERNEL_INLINE lanes lanes_indices(void) {
+  return 0;
+}
+
+FW_KERNEL_INLINE real lanes_get(lanes value, int lane) {
+  return value;
+}
+
+FW_KERNEL_INLINE lanes lanes_gather(const real *from, int_lanes indices) {
+  return from[indices];
 }
 
 #define FW_ESTIMATE_BITS FW_BY_PRECISION(23, 20)
@@ -103,6 +120,7 @@ FW_KERNEL_INLINE lanes lanes_estimate_inverse(lanes value) {
 typedef real lanes __attribute__((vector_size(FW_VECTOR_BYTES)));
 typedef double double_lanes __attribute__((vector_size(FW_LANES * 8)));
 typedef float float_lanes __attribute__((vector_size(FW_LANES * 4)));
+typedef int int_lanes __attribute__((vector_size(FW_LANES * 4)));
 typedef real_bits lane_bits __attribute__((vector_size(FW_VECTOR_BYTES)));
 typedef lane_bits lane_mask;
 
@@ -151,6 +169,37 @@ FW_INLINE lanes lanes_sqrt(lanes value) {
 #endif
 }
 
+FW_INLINE lanes lanes_floor(lanes value) {
+#ifdef FW_X86_
+  return FW_X86_(floor)(value);
+#else
+  for (int lane = 0; lane < FW_LANES; lane++)
+    value[lane] = FW_BY_PRECISION(floorf, floor)(value[lane]);
+  return value;
+#endif
+}
+
+// 0, 1, 2, ...
+FW_INLINE lanes lanes_indices(void) {
+  lanes indices;
+  FW_UNROLL
+  for (int lane = 0; lane < FW_LANES; lane++)
+    indices[lane] = (real)lane;
+  return indices;
+}
+
+FW_INLINE real lanes_get(lanes value, int lane) {
+  return value[lane];
+}
+
+FW_INLINE lanes lanes_gather(const real *from, int_lanes indices) {
+  lanes value;
+  FW_UNROLL
+  for (int lane = 0; lane < FW_LANES; lane++)
+    value[lane] = from[indices[lane]];
+  return value;
+}
+
 #ifdef __AVX512F__
 #define FW_ESTIMATE_BITS 14
 #define lanes_estimate_rsqrt(value) FW_X86_(rsqrt14)(value)
@@ -174,7 +223,17 @@ FW_KERNEL_INLINE lanes lanes_load(const real *from) {
 #endif
 }
 
-// Stores the first `count` lanes, as doubles or as floats.
+FW_KERNEL_INLINE lanes lanes_load_doubles(const double *from) {
+#ifdef __CUDACC__
+  return (real)*from;
+#else
+  double_lanes value;
+  memcpy(&value, from, sizeof value);
+  return LANES_CONVERT(value, lanes);
+#endif
+}
+
+// Stores the first `count` lanes, as doubles, floats, ints or reals.
 #ifdef __CUDACC__
 #define LANES_STORE_AS_(type, to, value, count) *(to) = (type)(value)
 #else
@@ -192,6 +251,23 @@ FW_KERNEL_INLINE void lanes_store_doubles(double *to, lanes value, int count) {
 
 FW_KERNEL_INLINE void lanes_store_floats(float *to, lanes value, int count) {
   LANES_STORE_AS_(float, to, value, count);
+}
+
+FW_KERNEL_INLINE void lanes_store_ints(int *to, lanes value, int count) {
+  LANES_STORE_AS_(int, to, value, count);
+}
+
+FW_KERNEL_INLINE void lanes_store(real *to, lanes value, int count) {
+  FW_BY_PRECISION(lanes_store_floats, lanes_store_doubles)(to, value, count);
+}
+
+// Where either is NaN, these two give `other`.
+FW_KERNEL_INLINE lanes lanes_min(lanes value, lanes other) {
+  return lanes_select(value < other, value, other);
+}
+
+FW_KERNEL_INLINE lanes lanes_max(lanes value, lanes other) {
+  return lanes_select(value > other, value, other);
 }
 
 #define FW_MANTISSA_BITS FW_BY_PRECISION(23, 52)
@@ -221,4 +297,9 @@ FW_KERNEL_INLINE lanes lanes_inverse(lanes value) {
     return y + y * (e + e * e);
   const lanes closer = y + y * e;
   return closer + closer * (e * e);
+}
+
+// The square root of a positive, finite, normal number, by the faster of the two ways.
+FW_KERNEL_INLINE lanes lanes_normal_sqrt(lanes value) {
+  return FW_ESTIMATE_BITS < FW_BITS ? value * lanes_rsqrt(value) : lanes_sqrt(value);
 }
