@@ -21,9 +21,10 @@ void fw_fits_add_number(struct fw_arena *arena, struct fw_fits_image *image, con
   *FW_APPEND(arena, image->cards, image->card_count) = (struct fw_fits_card){name, NULL, number, comment};
 }
 
-static void set_size(fitsfile *file, int64_t columns, int64_t rows, int *error) {
-  fits_modify_key_lng(file, "NAXIS1", columns, "&", error);
-  fits_modify_key_lng(file, "NAXIS2", rows, "&", error);
+static void set_size(fitsfile *file, int axes, const long *lengths, int *error) {
+  static const char *const names[] = {"NAXIS1", "NAXIS2", "NAXIS3", "NAXIS4"};
+  for (int axis = 0; axis < axes; axis++)
+    fits_modify_key_lng(file, names[axis], lengths[axis], "&", error);
 }
 
 // The header of a one-pixel image in memory, read out while it claims the true size.
@@ -31,8 +32,10 @@ static fw_status make_header(struct fw_arena *arena, const struct fw_fits_image 
   fitsfile *file = NULL;
   int error = 0, cards = 0;
   char *text = NULL;
+  const int axes = image->planes[1] ? 4 : image->planes[0] ? 3 : 2;
+  long ones[] = {1, 1, 1, 1};
   fits_create_file(&file, "mem://", &error);
-  fits_create_img(file, FLOAT_IMG, 2, (long[]){1, 1}, &error);
+  fits_create_img(file, FLOAT_IMG, axes, ones, &error);
   for (int64_t i = 0; i < image->card_count; i++) {
     const struct fw_fits_card *card = &image->cards[i];
     if (card->text)
@@ -40,9 +43,9 @@ static fw_status make_header(struct fw_arena *arena, const struct fw_fits_image 
     else
       fits_write_key_dbl(file, card->name, card->number, -16, card->comment, &error);
   }
-  set_size(file, image->columns, image->rows, &error);
+  set_size(file, axes, (long[]){image->columns, image->rows, image->planes[0], image->planes[1]}, &error);
   fits_hdr2str(file, 0, NULL, 0, &text, &cards, &error);
-  set_size(file, 1, 1, &error);
+  set_size(file, axes, ones, &error);
   fits_close_file(file, &error);
   if (text)
     *header = fw_format(arena, "%-*s", (int)fw_round_up((int64_t)strlen(text), BLOCK_BYTES), text);
@@ -53,7 +56,8 @@ static fw_status make_header(struct fw_arena *arena, const struct fw_fits_image 
 }
 
 static int64_t data_bytes(const struct fw_fits_image *image) {
-  return fw_round_up(image->columns * image->rows * (int64_t)sizeof(float), BLOCK_BYTES);
+  const int64_t planes = fw_max(image->planes[0], 1) * fw_max(image->planes[1], 1);
+  return fw_round_up(planes * image->columns * image->rows * (int64_t)sizeof(float), BLOCK_BYTES);
 }
 
 fw_status fw_fits_create(const char *path, const struct fw_fits_image *image) {
@@ -77,14 +81,15 @@ fw_status fw_fits_open(struct fw_arena *arena, const char *path, const struct fw
 }
 
 fw_status fw_fits_write_rows(const struct fw_fits_file *file, int64_t first_row, int64_t rows,
-                             const void *values, size_t value_bytes) {
+                             const void *values, enum fw_element element) {
   static uint32_t words[VALUES_AT_ONCE];
   const int64_t total = rows * file->columns;
   for (int64_t done = 0; done < total; done += VALUES_AT_ONCE) {
     const int64_t count = fw_min(VALUES_AT_ONCE, total - done);
     for (int64_t i = 0; i < count; i++) {
-      const float value = value_bytes == sizeof(float) ? ((const float *)values)[done + i]
-                                                       : (float)((const double *)values)[done + i];
+      const float value = element == FW_FLOAT32 ? ((const float *)values)[done + i]
+                          : element == FW_INT32 ? (float)((const int32_t *)values)[done + i]
+                                                : (float)((const double *)values)[done + i];
       memcpy(&words[i], &value, sizeof value);
       words[i] = htobe32(words[i]);
     }

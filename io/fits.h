@@ -1,7 +1,7 @@
 // FITS images of float32 that ranks fill in row by row. cfitsio makes the header; it cannot share a file.
 #pragma once
 
-#include "core/arena.h"
+#include "io/contents.h"
 
 // One header card: text, or else the number.
 struct fw_fits_card {
@@ -14,6 +14,7 @@ struct fw_fits_image {
   int64_t columns, rows;
   struct fw_fits_card *cards;
   int64_t card_count;
+  int64_t planes[2]; // NAXIS3 and NAXIS4, where not 0; rows then count on through the planes
 };
 
 void fw_fits_add_text(struct fw_arena *arena, struct fw_fits_image *image, const char *name, const char *text,
@@ -34,8 +35,8 @@ fw_status fw_fits_create(const char *path, const struct fw_fits_image *image);
 fw_status fw_fits_open(struct fw_arena *arena, const char *path, const struct fw_fits_image *image,
                        struct fw_fits_file *file);
 
-// `values` are floats or doubles, as `value_bytes` says.
+// `element` is FW_FLOAT64, FW_FLOAT32 or FW_INT32.
 fw_status fw_fits_write_rows(const struct fw_fits_file *file, int64_t first_row, int64_t rows,
-                             const void *values, size_t value_bytes);
+                             const void *values, enum fw_element element);
 
 const char *fw_fits_library_version(void);

@@ -1,11 +1,13 @@
 #include "driver/band_files.h"
 
+#include "core/counts.h"
 #include "core/ranks.h"
 #include "driver/folder.h"
 #include "driver/solver.h"
 #include "io/files.h"
 
 #include <fcntl.h>
+#include <string.h>
 
 typedef fw_status fits_action(struct fw_job *job, struct fw_layer *layer, const char *path, const char *part);
 
@@ -34,18 +36,43 @@ static fw_status create_fits(struct fw_job *job, struct fw_layer *layer, const c
   return FW_ON_RANK_0(fw_fits_create(part, &layer->fits));
 }
 
+static void append_axis(struct fw_array *array, int64_t length, const char *scale) {
+  array->shape[array->axes] = length;
+  array->scales[array->axes++] = scale;
+}
+
+static struct fw_array describe_layer(const struct fw_sheet *sheet, const struct fw_layer *layer) {
+  struct fw_array array = {layer->path, layer->units, layer->description, layer->element,
+                           .holding = FW_STREAMED};
+  int64_t rows = sheet->rows;
+  for (int axis = 0; axis < sheet->leading_axis_count; axis++) {
+    append_axis(&array, sheet->leading_axes[axis].shape[0], sheet->leading_axes[axis].path);
+    rows /= sheet->leading_axes[axis].shape[0];
+  }
+  if (!sheet->lacks_row_axis)
+    append_axis(&array, rows, sheet->row_axis.path);
+  if (sheet->columns)
+    append_axis(&array, sheet->columns, sheet->column_axis.path);
+  return array;
+}
+
+// Sheets may share an axis.
+static void add_axis(struct fw_contents *contents, const struct fw_array *axis) {
+  bool is_new = axis->path;
+  for (int64_t i = 0; is_new && i < contents->array_count; i++)
+    is_new = strcmp(contents->arrays[i].path, axis->path) != 0;
+  if (is_new)
+    fw_add_array(contents, *axis);
+}
+
 static void describe_sheet(const struct fw_sheet *sheet, struct fw_contents *contents) {
-  if (sheet->column_axis.path)
-    fw_add_array(contents, sheet->column_axis);
-  if (sheet->row_axis.path)
-    fw_add_array(contents, sheet->row_axis);
+  add_axis(contents, &sheet->column_axis);
+  add_axis(contents, &sheet->row_axis);
+  for (int axis = 0; axis < sheet->leading_axis_count; axis++)
+    add_axis(contents, &sheet->leading_axes[axis]);
   for (const struct fw_layer *layer = sheet->layers; layer < sheet->layers + sheet->layer_count; layer++)
     if (layer->path)
-      fw_add_array(contents,
-                   (struct fw_array){layer->path, layer->units, layer->description, layer->element,
-                                     .axes = sheet->columns ? 2 : 1, .shape = {sheet->rows, sheet->columns},
-                                     .scales = {sheet->row_axis.path, sheet->column_axis.path},
-                                     .holding = FW_STREAMED});
+      fw_add_array(contents, describe_layer(sheet, layer));
 }
 
 static const char *results_part(const struct fw_job *job) {
@@ -90,17 +117,41 @@ fw_status fw_band_files_open(struct fw_job *job) {
   return for_each_fits_file(job, open_fits);
 }
 
+// The largest box that starts at element `first`, in file order, and holds at most `most` elements.
+static struct fw_box box_from(const struct fw_array *array, int64_t first, int64_t most) {
+  struct fw_box box = {0};
+  for (int axis = array->axes - 1; axis >= 0; axis--) {
+    const int64_t length = array->shape[axis];
+    box.start[axis] = first % length;
+    box.count[axis] = fw_max(1, fw_min(most, length - box.start[axis]));
+    first /= length;
+    most = box.count[axis] == length ? most / length : 0;
+  }
+  return box;
+}
+
+static fw_status write_elements(struct fw_h5 *file, const struct fw_array *array, int64_t first,
+                                int64_t count, const char *values) {
+  for (int64_t done = 0; done < count;) {
+    const struct fw_box box = box_from(array, first + done, count - done);
+    FW_TRY(fw_h5_write(file, array->path, array->element, &box,
+                       values + (size_t)done * fw_element_bytes(array->element)));
+    done += fw_box_size(&box, array->axes);
+  }
+  return FW_OK;
+}
+
 fw_status fw_band_files_write(struct fw_bands *bands, const struct fw_sheet *sheet, int layer,
                               int64_t first_row, int64_t rows, const void *values) {
   const struct fw_layer *target = &sheet->layers[layer];
   if (target->path) {
-    const struct fw_box box = {.start = {first_row}, .count = {rows, sheet->columns}};
-    FW_TRY(fw_h5_write(&bands->file, target->path, target->element, &box, values));
+    const struct fw_array array = describe_layer(sheet, target);
+    const int64_t columns = fw_max(sheet->columns, 1);
+    FW_TRY(write_elements(&bands->file, &array, first_row * columns, rows * columns, values));
     fw_start_writeback(bands->writeback_descriptor);
   }
   if (target->fits_name) {
-    FW_TRY(
-        fw_fits_write_rows(&target->fits_file, first_row, rows, values, fw_element_bytes(target->element)));
+    FW_TRY(fw_fits_write_rows(&target->fits_file, first_row, rows, values, target->element));
     fw_start_writeback(target->fits_file.descriptor);
   }
   return FW_OK;

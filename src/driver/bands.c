@@ -38,9 +38,10 @@ static size_t band_bytes(const struct fw_sheet *sheet, int64_t rows) {
   return lay_out_band(sheet, rows, NULL, &(struct fw_band){0});
 }
 
-// Equal bands, as many for each rank, that fit the device's limit.
+// Equal bands, as many for each rank, that fit the device's limit. Scratch that every band needs is left out.
 static int64_t choose_band_rows(const struct fw_job *job, const struct fw_sheet *sheet) {
-  const size_t most_bytes = job->device.is_gpu ? GPU_BAND_BYTES : CPU_BAND_BYTES;
+  const size_t most_bytes =
+      (job->device.is_gpu ? GPU_BAND_BYTES : CPU_BAND_BYTES) + band_bytes(sheet, sheet->row_multiple);
   for (int64_t bands = fw_round_up(FEWEST_BANDS, job->ranks);; bands *= 2) {
     const int64_t rows = fw_round_up(fw_divide_up(sheet->rows, bands), sheet->row_multiple);
     if (rows == sheet->row_multiple || band_bytes(sheet, rows) <= most_bytes)
@@ -76,7 +77,7 @@ struct fw_sheet *fw_add_sheet(struct fw_job *job, const struct fw_sheet *sheet) 
     plan->output_bytes +=
         sheet->layers[layer].fits_name ? 4 * (double)sheet->rows * (double)sheet->columns : 0;
   }
-  plan->host_bytes += held_bytes(bands, true);
+  plan->host_bytes += held_bytes(bands, true) + (double)sums_bytes(sheet, sheet->rows);
   plan->device_bytes += held_bytes(bands, false);
   plan->steps += fw_divide_up(sheet->rows, added->band_rows * job->ranks);
   if (!plan->split)
@@ -86,11 +87,15 @@ struct fw_sheet *fw_add_sheet(struct fw_job *job, const struct fw_sheet *sheet) 
   return added;
 }
 
-double fw_sheet_total(const struct fw_sheet *sheet, int which) {
+double fw_sheet_total_of_rows(const struct fw_sheet *sheet, int which, int64_t first_row, int64_t rows) {
   double total = 0;
-  for (int64_t row = 0; row < sheet->rows; row++)
+  for (int64_t row = first_row; row < first_row + rows; row++)
     total += sheet->row_sums[row * sheet->sums_per_row + which];
   return total;
+}
+
+double fw_sheet_total(const struct fw_sheet *sheet, int which) {
+  return fw_sheet_total_of_rows(sheet, which, 0, sheet->rows);
 }
 
 fw_status fw_bands_create(struct fw_job *job) {

@@ -12,7 +12,7 @@
 struct fw_job;
 struct fw_advance;
 
-enum { FW_MOST_LAYERS = 16 };
+enum { FW_MOST_LAYERS = 16, FW_MOST_LEADING_AXES = 2 };
 
 // One value for each element of a sheet. It goes to a dataset, to a FITS file, or to both.
 struct fw_layer {
@@ -38,6 +38,12 @@ struct fw_sheet {
   int64_t rows, columns;                 // 0 columns make a table: its layers have one axis
   int64_t row_multiple;                  // bands start at multiples of it
   struct fw_array row_axis, column_axis; // coordinates, where `path` is set
+
+  // A sweep stacks a map or table for each index of its leading axes, and `rows` counts the rows of all.
+  struct fw_array leading_axes[FW_MOST_LEADING_AXES]; // coordinates, slowest first
+  int leading_axis_count;
+  bool lacks_row_axis; // each of the stacked results is a single row
+
   struct fw_layer layers[FW_MOST_LAYERS];
   int layer_count;
   int sums_per_row; // numbers that fw_sheet_total adds up
@@ -80,6 +86,7 @@ struct fw_sheet *fw_add_sheet(struct fw_job *job, const struct fw_sheet *sheet);
 
 // One of a finished sheet's row sums, added in row order.
 double fw_sheet_total(const struct fw_sheet *sheet, int which);
+double fw_sheet_total_of_rows(const struct fw_sheet *sheet, int which, int64_t first_row, int64_t rows);
 
 // The rest is for the driver, and collective.
 fw_status fw_bands_create(struct fw_job *job);
