@@ -27,6 +27,7 @@ typedef int32_t real_bits;
 #ifdef __CUDACC__
 
 #define FW_LANES 1
+#define LANES_NO_UNROLL _Pragma("unroll 1")
 typedef real lanes;
 typedef double double_lanes;
 typedef float float_lanes;
@@ -116,6 +117,7 @@ FW_KERNEL_INLINE lanes lanes_estimate_inverse(lanes value) {
 #include <immintrin.h>
 #endif
 
+#define LANES_NO_UNROLL
 #define FW_LANES (FW_VECTOR_BYTES * 8 / FW_BITS)
 typedef real lanes __attribute__((vector_size(FW_VECTOR_BYTES)));
 typedef double double_lanes __attribute__((vector_size(FW_LANES * 8)));

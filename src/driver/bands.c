@@ -44,7 +44,9 @@ static int64_t choose_band_rows(const struct fw_job *job, const struct fw_sheet 
       (job->device.is_gpu ? GPU_BAND_BYTES : CPU_BAND_BYTES) + band_bytes(sheet, sheet->row_multiple);
   for (int64_t bands = fw_round_up(FEWEST_BANDS, job->ranks);; bands *= 2) {
     const int64_t rows = fw_round_up(fw_divide_up(sheet->rows, bands), sheet->row_multiple);
-    if (rows == sheet->row_multiple || band_bytes(sheet, rows) <= most_bytes)
+    const bool is_brief =
+        sheet->most_band_work == 0 || (double)rows * sheet->work_per_row <= sheet->most_band_work;
+    if (rows == sheet->row_multiple || (is_brief && band_bytes(sheet, rows) <= most_bytes))
       return rows;
   }
 }

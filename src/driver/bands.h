@@ -48,6 +48,7 @@ struct fw_sheet {
   int layer_count;
   int sums_per_row; // numbers that fw_sheet_total adds up
   double work_per_row;
+  double most_band_work; // so that a costly sheet can stop soon; 0 leaves the bands' size to their bytes
 
   size_t (*scratch_bytes)(void *context, int64_t rows);            // may be NULL
   fw_status (*compute)(void *context, const struct fw_band *band); // puts the work on the band's stream
