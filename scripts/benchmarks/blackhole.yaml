@@ -1,0 +1,15 @@
+- {name: "scene K, double", device: gpu, case: "{config}/bench/blackhole_k.yaml"}
+- {name: "scene K, double, bolometric", device: gpu, case: "{config}/bench/blackhole_k.yaml image.maps=[g,bolometric]"}
+- {name: "scene K, double, all maps", device: gpu, case: "{config}/bench/blackhole_k.yaml image.maps=null"}
+- {name: "scene K, single", device: gpu, case: "{config}/bench/blackhole_k.yaml precision=single"}
+- {name: "scene S, single, line", device: gpu, case: "{config}/bench/blackhole_s.yaml"}
+- {name: "scene S, single, bolometric", device: gpu, case: "{config}/bench/blackhole_s.yaml image.maps=[g,bolometric]"}
+- {name: "scene S, single, table", device: gpu, case: "{config}/bench/blackhole_s.yaml method=table"}
+- {name: "scene S, single, circle", device: gpu, case: "{config}/bench/blackhole_s.yaml method=circle"}
+- {name: "scene S, single, pixel at 32 steps", device: gpu, case: "{config}/bench/blackhole_s.yaml method=pixel steps=32"}
+- {name: "1000 line profiles", device: gpu, case: "{config}/blackhole/iron_lines.yaml"}
+- {name: "1000 line profiles, whole command", device: gpu, command: run, case: "{config}/blackhole/iron_lines.yaml"}
+- {name: "scene K, double, one core", device: cpu, threads: 1, case: "{config}/bench/blackhole_k.yaml"}
+- {name: "scene K, double, all cores", device: cpu, case: "{config}/bench/blackhole_k.yaml"}
+- {name: "one line profile, one core", device: cpu, threads: 1, case: "{config}/blackhole/iron_lines.yaml spin=0.998 inclination=75"}
+- {name: "1000 line profiles, whole command", device: cpu, command: run, case: "{config}/blackhole/iron_lines.yaml"}

@@ -1,0 +1,142 @@
+// Single rays, from a user's table.
+#include "blackhole/maps.h"
+#include "core/log.h"
+#include "io/table.h"
+
+#include <math.h>
+
+static const uint64_t all_maps = (1 << BH_MAPS) - 1;
+static const double farthest = 1e7;
+
+struct points {
+  const struct bh_setup *setup;
+  int64_t count;
+  double *coordinates[2];
+  const double *alpha, *beta; // on the device
+  int crossings;
+};
+
+static fw_status compute_maps(void *context, const struct fw_band *band) {
+  const struct points *self = context;
+  const struct bh_setup *setup = self->setup;
+  for (struct bh_segment segment = {0}; bh_next_segment(band, self->count, &segment);) {
+    // Scattered rays share no table.
+    struct bh_pixels task = {.scene = setup->sweep.scenes[segment.scene],
+                             .method = setup->method == BH_ANALYTIC ? BH_ANALYTIC : BH_PIXEL,
+                             .steps = setup->steps,
+                             .orders = UINT64_MAX,
+                             .rows = 1,
+                             .columns = segment.rows,
+                             .alpha = self->alpha + segment.first_row,
+                             .beta = self->beta + segment.first_row,
+                             .supersample = 1};
+    bh_aim_at_layers(setup, all_maps, band, segment.offset, &task);
+    FW_TRY(setup->kernels->trace(band->stream, &task));
+  }
+  return FW_OK;
+}
+
+static fw_status compute_crossings(void *context, const struct fw_band *band) {
+  const struct points *self = context;
+  for (int layer = 0; layer < 3; layer++)
+    FW_TRY(fw_stream_clear(band->stream, band->layers[layer],
+                           (size_t)(band->rows * self->crossings) * sizeof(double)));
+  for (struct bh_segment segment = {0}; bh_next_segment(band, self->count, &segment);) {
+    const int64_t first = segment.offset * self->crossings;
+    const struct bh_crossings task = {self->setup->sweep.scenes[segment.scene],
+                                      self->alpha + segment.first_row,
+                                      self->beta + segment.first_row,
+                                      segment.rows,
+                                      self->crossings,
+                                      (double *)band->layers[0] + first,
+                                      (double *)band->layers[1] + first,
+                                      (double *)band->layers[2] + first};
+    FW_TRY(self->setup->kernels->list_crossings(band->stream, &task, 1, segment.rows));
+  }
+  return FW_OK;
+}
+
+static fw_status find_columns(struct fw_arena *arena, const struct fw_table *table, int columns[2]) {
+  FW_TRY(fw_table_find(table, "alpha", &columns[0]));
+  FW_TRY(fw_table_find(table, "beta", &columns[1]));
+  if (columns[0] >= 0 && columns[1] >= 0)
+    return FW_OK;
+  if (table->names && (!table->names_are_comment || columns[0] >= 0 || columns[1] >= 0))
+    return fw_refuse("%s:%ld: points need the columns alpha and beta; this header has %s", table->path,
+                     table->header_line, fw_table_names(arena, table));
+  if (table->columns != 2)
+    return fw_refuse("%s:%ld: points need the two columns alpha and beta, or a header that names them; this "
+                     "row has %d",
+                     table->path, table->lines[0], table->columns);
+  columns[0] = 0;
+  columns[1] = 1;
+  return FW_OK;
+}
+
+static fw_status read_points(struct fw_job *job, struct points *self) {
+  FW_LOCAL_ARENA(arena);
+  const char *path = fw_text(job->parameters, "points.file");
+  char *text = NULL;
+  struct fw_table table;
+  int columns[2];
+  FW_TRY(fw_read_input(&job->inputs, path, fw_place(job->parameters, "points"), FW_MOST_TABLE_BYTES, &text));
+  FW_TRY(fw_table_read(&arena, text, path, &table));
+  FW_TRY(find_columns(&arena, &table, columns));
+  self->count = table.rows;
+  for (int axis = 0; axis < 2; axis++)
+    self->coordinates[axis] = FW_NEW(job->arena, double, table.rows);
+  for (int64_t row = 0; row < table.rows; row++)
+    for (int axis = 0; axis < 2; axis++) {
+      double *value = &self->coordinates[axis][row];
+      FW_TRY(fw_table_number(&table, row, columns[axis], value));
+      if (fabs(*value) > farthest)
+        return fw_refuse("%s:%ld: alpha and beta are in gravitational radii, up to %g, not %g", path,
+                         table.lines[row], farthest, *value);
+    }
+  return FW_OK;
+}
+
+static fw_status plan(struct bh_setup *setup, void **context) {
+  struct fw_job *job = setup->job;
+  struct points *self = *context = FW_NEW(job->arena, struct points, 1);
+  self->setup = setup;
+  self->crossings = (int)fw_integer(job->parameters, "points.crossings");
+  FW_TRY(read_points(job, self));
+  bh_plan_upload(setup, (void *)&self->alpha, self->coordinates[0], (size_t)self->count * sizeof(double));
+  bh_plan_upload(setup, (void *)&self->beta, self->coordinates[1], (size_t)self->count * sizeof(double));
+
+  // The lanes of a vector iterate together, so a ray must keep its neighbors wherever the bands are cut.
+  const int64_t row_multiple = setup->sweep.count > 1 ? self->count : BH_STRIP;
+  struct fw_sheet sheet = {.rows = self->count,
+                           .row_multiple = row_multiple,
+                           .work_per_row = 1,
+                           .compute = compute_maps,
+                           .context = self};
+  bh_add_map_layers(setup, "/points", all_maps, &sheet);
+  bh_add_sheet(job, &setup->sweep, sheet);
+  if (self->crossings)
+    bh_add_sheet(job, &setup->sweep,
+                 (struct fw_sheet){
+                     .rows = self->count,
+                     .columns = self->crossings,
+                     .row_multiple = row_multiple,
+                     .layers = {{"/crossings/time", "1/r_g", "Mino time back from the observer", FW_FLOAT64},
+                                {"/crossings/radius", "r_g", "0 where the ray has ended before", FW_FLOAT64},
+                                {"/crossings/direction", "1", "1 where the light moves outwards, -1 inwards",
+                                 FW_FLOAT64}},
+                     .layer_count = 3,
+                     .work_per_row = 1,
+                     .compute = compute_crossings,
+                     .context = self});
+  fw_say("points: %ld rays", self->count);
+  return FW_OK;
+}
+
+static void describe_results(const void *context, struct fw_contents *results) {
+  const struct points *self = context;
+  fw_add_column(results, "/points/alpha", "r_g", "on the screen, to the right", self->coordinates[0],
+                self->count);
+  fw_add_column(results, "/points/beta", "r_g", "on the screen, upwards", self->coordinates[1], self->count);
+}
+
+const struct bh_part bh_points_part = {"points", plan, describe_results};

@@ -1,0 +1,205 @@
+// Integrals over the whole image of a disk: line profiles and spectra.
+//
+// Along a line from the center of the screen the radius of each crossing grows with b. So each order's image
+// is one interval of b, whose ends bisection finds. Samples then lie exactly on the disk's edges, however
+// thin the image, and what the lower orders hide is an overlap of intervals.
+#pragma once
+
+#include "blackhole/emission.h"
+#include "blackhole/kerr.h"
+
+// A line from the center: its unit vector, and the angle that it stands for.
+struct bh_spoke {
+  lanes alpha, beta, width;
+};
+
+// Spokes crowd towards the alpha axis, where the flat image of an inclined disk lies.
+FW_KERNEL_INLINE struct bh_spoke bh_spoke_at(const struct bh_view *view,
+                                             const struct bh_directions *directions, int64_t first) {
+  const lanes cosine = lanes_load_doubles(directions->cosines + first);
+  const lanes sine = lanes_load_doubles(directions->sines + first);
+  const lanes rise = (1 - view->cosine) * sine * sine, height = sine * (view->cosine + rise);
+  const lanes norm = lanes_rsqrt(cosine * cosine + height * height);
+  const lanes turning = (cosine * cosine * (view->cosine + 3 * rise) + sine * height) * norm * norm;
+  const struct bh_spoke spoke = {cosine * norm, height * norm,
+                                 turning * (REAL(2 * M_PI) / (real)directions->count)};
+  return spoke;
+}
+
+// 1/r at a crossing: that of the horizon if the ray was captured before, and 0 if it has escaped.
+FW_KERNEL_INLINE lanes bh_nearness(const struct bh_view *view, const struct bh_spoke *spoke, lanes b,
+                                   int order) {
+  const struct bh_ray ray = bh_ray_at(view, b * spoke->alpha, b * spoke->beta);
+  const lane_mask alive = bh_crosses_plane(&ray), escapes = alive & bh_escapes(view, &ray);
+  const struct bh_times times = bh_crossing_times(view, &ray, alive);
+  const struct bh_crossing crossing =
+      bh_crossing_at(view, &ray, times.first + (real)order * times.period, escapes, alive);
+  return lanes_select(crossing.exists, lanes_inverse(crossing.radius),
+                      lanes_select(escapes, lanes_of(0), lanes_of(1 / view->horizon)));
+}
+
+FW_KERNEL_INLINE void bh_find_edges(const struct bh_rings *task, int64_t row, int64_t first) {
+  const int order = (int)(row / 2 % BH_SAMPLED_ORDERS);
+  if (!(task->orders >> order))
+    return;
+  const struct bh_view view = bh_view_of(task->scenes + row / 2 / BH_SAMPLED_ORDERS);
+  const struct bh_spoke spoke = bh_spoke_at(&view, &task->directions, first);
+  const real radius = row % 2 ? view.r_out : view.r_in, target = 1 / radius;
+  lanes low = lanes_of(view.cosine / 4), high = lanes_of(radius + 8);
+  lanes low_excess = lanes_of(1), high_excess = lanes_of(-target);
+  // Each order is some 20 times thinner than the one before, and as much fainter. A secant does the rest.
+  for (int step = 0; step < 16 + 2 * order; step++) {
+    const lanes b = lanes_normal_sqrt(low * high), excess = bh_nearness(&view, &spoke, b, order) - target;
+    low = lanes_select(excess > 0, b, low);
+    low_excess = lanes_select(excess > 0, excess, low_excess);
+    high = lanes_select(excess > 0, high, b);
+    high_excess = lanes_select(excess > 0, high_excess, excess);
+  }
+  const lanes b = low + (high - low) * low_excess * lanes_inverse(low_excess - high_excess);
+  lanes_store((real *)task->edges + row * task->directions.count + first,
+              2 * lanes_half_log_ratio(b, lanes_of(1)), FW_LANES);
+}
+
+FW_KERNEL_INLINE int bh_order_of_ring(const struct bh_rings *task, int ring) {
+  int order = 0;
+  FW_UNROLL
+  for (int next = 1; next < BH_SAMPLED_ORDERS; next++)
+    order += ring >= task->first_ring[next];
+  return order;
+}
+
+// From 0 to 1 across the image in ln b. Rings crowd towards the inner edge, where g and the flux change
+// fastest.
+FW_KERNEL_INLINE real bh_ring_position(real index, real steps) {
+  const real even = index < 0 ? 0 : index > steps ? 1 : index / steps;
+  return even * (REAL(0.25) + REAL(0.75) * even);
+}
+
+// The trapezoid rule: a ring stands for half a step to each side, within the disk.
+FW_KERNEL_INLINE void bh_sample_rings(const struct bh_rings *task, int64_t row, int64_t first) {
+  const int rings = task->first_ring[BH_SAMPLED_ORDERS], ring = (int)(row % rings);
+  const int order = bh_order_of_ring(task, ring), directions = task->directions.count;
+  const int64_t scene = row / rings;
+  const struct bh_view view = bh_view_of(task->scenes + scene);
+  const struct bh_spoke spoke = bh_spoke_at(&view, &task->directions, first);
+  const real *edges = (const real *)task->edges + scene * BH_SAMPLED_ORDERS * 2 * directions + first;
+  const lanes inner = lanes_load(edges + 2 * order * directions);
+  const lanes outer = lanes_load(edges + (2 * order + 1) * directions);
+  const real index = (real)(ring - task->first_ring[order]);
+  const real steps = (real)(task->first_ring[order + 1] - task->first_ring[order] - 1);
+  const lanes span = outer - inner, log_b = inner + span * bh_ring_position(index, steps);
+  const real before = bh_ring_position(index - REAL(0.5), steps),
+             after = bh_ring_position(index + REAL(0.5), steps);
+  const lanes from = inner + span * before, to = inner + span * after;
+  lanes visible = span * (after - before);
+  for (int lower = 0; lower < order; lower++) {
+    const lanes hidden = lanes_min(to, lanes_load(edges + (2 * lower + 1) * directions)) -
+                         lanes_max(from, lanes_load(edges + 2 * lower * directions));
+    visible *= lanes_select(hidden > 0, lanes_max(1 - hidden / (to - from), lanes_of(0)), lanes_of(1));
+  }
+
+  const lanes b = lanes_exp(log_b), area = lanes_select(span > 0, b * b * visible * spoke.width, lanes_of(0));
+  const lanes nearness = lanes_max(bh_nearness(&view, &spoke, b, order), lanes_of(1 / view.r_out));
+  const struct bh_gas gas = bh_gas_at(&view, lanes_max(lanes_inverse(nearness), lanes_of(view.r_in)));
+  // Near spin 1, rounding can move a sample onto an orbit that could not have sent it. No true g passes
+  // sqrt 3.
+  const lanes g =
+      lanes_min(lanes_max(bh_redshift_factor(&view, &gas, -view.sine * b * spoke.alpha), lanes_of(0)),
+                lanes_of(REAL(1.7321)));
+  lanes_store((real *)task->shifts + row * directions + first,
+              task->is_thermal ? g * lanes_sqrt(lanes_sqrt(bh_thermal_flux(&view, &gas))) : g, FW_LANES);
+  lanes_store((real *)task->weights + row * directions + first,
+              task->is_thermal ? area : area * g * g * g * bh_line_emissivity(&view, &gas), FW_LANES);
+}
+
+// g across a sample's cell, in bins: `low` plus two uniform spreads, one along the ring and one across it.
+struct bh_spread {
+  double low, wide, narrow;
+};
+
+FW_KERNEL_INLINE double bh_lesser(double a, double b) {
+  return a < b ? a : b;
+}
+
+FW_KERNEL_INLINE double bh_greater(double a, double b) {
+  return a > b ? a : b;
+}
+
+// Adds the spread of the cell between two neighbors, whose g differ from the sample's by `before` and
+// `after`. Its mean is that of the parabola through the three; on an edge of the disk one of them is the
+// sample itself.
+FW_KERNEL_INLINE void bh_widen(struct bh_spread *spread, double before, double after, bool is_edge) {
+  const double width = fabs(after - before) / 2;
+  spread->low += (before + after) * (is_edge ? 1. / 4 : 1. / 24) - width / 2;
+  spread->narrow = bh_lesser(spread->wide, width);
+  spread->wide = bh_greater(spread->wide, width);
+}
+
+// The share of the cell that lies below an edge.
+FW_KERNEL_INLINE double bh_share_below(const struct bh_spread *spread, double edge) {
+  const double rise = edge - spread->low, fall = spread->wide + spread->narrow - rise;
+  if (rise <= 0 || fall <= 0)
+    return rise > 0;
+  if (rise < spread->narrow)
+    return rise * rise / (2 * spread->wide * spread->narrow);
+  if (fall < spread->narrow)
+    return 1 - fall * fall / (2 * spread->wide * spread->narrow);
+  return (rise - spread->narrow / 2) / spread->wide;
+}
+
+// Each ring has bins of its own, so the sums need no atomics and have a fixed order.
+FW_KERNEL_INLINE void bh_bin_rings(const struct bh_rings *task, int64_t scene, int64_t ring) {
+  const int order = bh_order_of_ring(task, (int)ring), directions = task->directions.count;
+  const int64_t row = scene * task->first_ring[BH_SAMPLED_ORDERS] + ring;
+  const real *g = (const real *)task->shifts + row * directions;
+  const real *weights = (const real *)task->weights + row * directions;
+  const real *inner = ring > task->first_ring[order] ? g - directions : g;
+  const real *outer = ring + 1 < task->first_ring[order + 1] ? g + directions : g;
+  double *photon_flux = task->photon_flux + row * task->columns;
+  double *energy_flux = task->energy_flux + row * task->columns;
+  const double bins = (double)task->columns, per_g = 1 / task->bin_width;
+  double total = 0, outside = 0;
+  for (int k = 0; k < directions; k++) {
+    const double weight = (double)weights[k];
+    if (weight == 0)
+      continue;
+    struct bh_spread spread = {((double)g[k] - task->first_g) * per_g, 0, 0};
+    const int before = k ? k - 1 : directions - 1, after = k + 1 < directions ? k + 1 : 0;
+    bh_widen(&spread, (double)(inner[k] - g[k]) * per_g, (double)(outer[k] - g[k]) * per_g,
+             inner == g || outer == g);
+    bh_widen(&spread, (double)(g[before] - g[k]) * per_g, (double)(g[after] - g[k]) * per_g, false);
+    const double high = spread.low + spread.wide + spread.narrow, below_all = bh_share_below(&spread, 0);
+    double below = below_all;
+    for (int bin = (int)bh_lesser(bh_greater(spread.low, 0), bins); bin <= high && bin < task->columns;
+         bin++) {
+      const double share = bh_greater(bh_share_below(&spread, bin + 1) - below, 0);
+      const double middle = (bh_greater(bin, spread.low) + bh_lesser(bin + 1, high)) / 2;
+      photon_flux[bin] += weight * share;
+      energy_flux[bin] += weight * share * (task->first_g + middle * task->bin_width);
+      below += share;
+    }
+    total += weight * (double)g[k];
+    outside += weight * (double)g[k] * (1 - (below - below_all));
+  }
+  task->totals[2 * row] = total;
+  task->totals[2 * row + 1] = outside;
+}
+
+// Planck's law for photons, E^2 / (exp(E / g T) - 1), times area.
+FW_KERNEL_INLINE void bh_radiate_rings(const struct bh_rings *task, int64_t row, int64_t first) {
+  const int directions = task->directions.count;
+  const real *temperatures = (const real *)task->shifts + row * directions;
+  const real *areas = (const real *)task->weights + row * directions;
+  const lanes energy = lanes_load_doubles(task->energies + first);
+  lanes sum = lanes_of(0);
+  for (int k = 0; k < directions; k++) {
+    if (areas[k] == 0 || temperatures[k] == 0)
+      continue;
+    const lanes ratio = energy * (1 / temperatures[k]);
+    const lane_mask shines = ratio < LANES_EXP_LIMIT;
+    if (lanes_any(shines))
+      sum += lanes_select(shines, areas[k] * lanes_inverse(lanes_expm1(ratio)), lanes_of(0));
+  }
+  lanes_store_doubles(task->photon_flux + row * task->columns + first, energy * sum * energy,
+                      (int)(task->columns - first));
+}
