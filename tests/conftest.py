@@ -1,4 +1,5 @@
 import itertools
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,14 @@ def gpu():
 @pytest.fixture(params=["cpu", "gpu"])
 def device(request):
     return request.getfixturevalue("gpu") if request.param == "gpu" else "cpu"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def keep_mpi_jobs_apart():
+    """Jobs that share Open MPI's folder race to remove it. Its path must be short enough for a socket."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        program.ENVIRONMENT["OMPI_MCA_orte_tmpdir_base"] = folder
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -34,6 +34,8 @@ static void tune_open_mpi(void) {
     return;
   // A lone process saves half a second by starting no daemon and probing for no network or display.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  setenv("OMPI_MCA_orte_create_session_dirs", "0",
+         0); // such processes would all share one, and race to remove it
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self", 0);
   setenv("HWLOC_COMPONENTS", "-gl,-opencl", 0);

@@ -76,6 +76,13 @@ def test_folder_in_use_is_refused_and_resume_waits():
     finish(waiting)
 
 
+def test_many_lone_runs_at_once():
+    """As the tasks of a job array that share a node."""
+    for process in [start("run", *SMALL, "-o", f"{task}.out", "--device", "cpu") for task in range(40)]:
+        finish(process)
+    assert len(list(Path().glob("*/results.h5"))) == 40
+
+
 def test_folder_that_cannot_be_made():
     Path("file").touch()
     assert "Not a directory" in refusal(*SMALL, "-o", "file/run")
