@@ -1,0 +1,110 @@
+#include "lens/catalog.h"
+
+#include "core/inline.h"
+#include "io/table.h"
+
+#include <math.h>
+
+enum role { ID, RA, DEC, X, Y, Z, ROLES };
+
+static const struct {
+  const char *key, *names;
+} roles[ROLES] = {{"id", "id"}, {"ra", "ra"}, {"dec", "dec"}, {"x", "x"}, {"y", "y"}, {"z", "z redshift"}};
+
+// A column that looks like a redshift must not be passed over in silence for the common one.
+static fw_status refuse_unused_redshift(const struct fw_table *table) {
+  int column = -1;
+  static const char *const likely[] = {"z_spec zspec", "z_phot zphot", "z_best zbest",
+                                       "zs z_s z_source zsource"};
+  for (int i = 0; i < FW_COUNT_OF(likely) && column < 0; i++)
+    FW_TRY(fw_table_find(table, likely[i], &column));
+  if (column < 0)
+    return FW_OK;
+  return fw_refuse(
+      "%s:%ld: no column is called z, but there is '%.*s'; say which to use with points.columns.z=%.*s, "
+      "or points.columns.z=none for source_redshift",
+      table->path, table->header_line, FW_SPAN_ARGS(table->names[column]),
+      FW_SPAN_ARGS(table->names[column]));
+}
+
+static fw_status find_columns(struct fw_arena *arena, const struct fw_table *table,
+                              const struct fw_node *chosen, int columns[ROLES]) {
+  for (int role = 0; role < ROLES; role++) {
+    const struct fw_node *name = fw_find(chosen, roles[role].key);
+    columns[role] = -1;
+    if (!name || name->word < 0)
+      FW_TRY(fw_table_find(table, name ? name->text : roles[role].names, &columns[role]));
+    if (name && name->word < 0 && columns[role] < 0)
+      return fw_refuse("%s: %s has no column '%s'; it has %s", name->place, table->path, name->text,
+                       fw_table_names(arena, table));
+  }
+  if (columns[Z] < 0 && !fw_find(chosen, "z"))
+    FW_TRY(refuse_unused_redshift(table));
+  if (columns[RA] < 0 || columns[DEC] < 0 || fw_find(chosen, "x") || fw_find(chosen, "y"))
+    columns[RA] = columns[DEC] = -1;
+  if (columns[RA] >= 0 || (columns[X] >= 0 && columns[Y] >= 0))
+    return FW_OK;
+  if (table->columns != 2 || (table->names && !table->names_are_comment))
+    return fw_refuse(
+        "%s:%ld: the header must name `ra` and `dec`, or `x` and `y` (only a table of x and y alone needs "
+        "none); this one has %s",
+        table->path, table->names ? table->header_line : table->lines[0], fw_table_names(arena, table));
+  columns[X] = 0;
+  columns[Y] = 1;
+  return FW_OK;
+}
+
+static fw_status read_position(const struct fw_table *table, const int columns[ROLES],
+                               const struct lens_reference *reference, int64_t row,
+                               struct lens_catalog *catalog) {
+  if (!catalog->ra) {
+    FW_TRY(fw_table_number(table, row, columns[X], &catalog->x[row]));
+    FW_TRY(fw_table_number(table, row, columns[Y], &catalog->y[row]));
+    if (fmax(fabs(catalog->x[row]), fabs(catalog->y[row])) > 1e7)
+      return fw_refuse("%s:%ld: this position is more than 1e7 arcsec from the origin", table->path,
+                       table->lines[row]);
+    return FW_OK;
+  }
+  FW_TRY(fw_table_number(table, row, columns[RA], &catalog->ra[row]));
+  FW_TRY(fw_table_number(table, row, columns[DEC], &catalog->dec[row]));
+  if (fabs(catalog->dec[row]) > 90 || fabs(catalog->ra[row]) > 360)
+    return fw_refuse("%s:%ld: (%g, %g) is not a position in degrees", table->path, table->lines[row],
+                     catalog->ra[row], catalog->dec[row]);
+  lens_sky_to_frame(reference, catalog->ra[row], catalog->dec[row], &catalog->x[row], &catalog->y[row]);
+  return FW_OK;
+}
+
+fw_status lens_read_catalog(struct fw_inputs *inputs, const struct fw_node *section,
+                            const struct lens_model *model, double z_source, struct lens_catalog *catalog) {
+  FW_LOCAL_ARENA(scratch);
+  struct fw_arena *arena = inputs->arena;
+  const char *path = fw_text(section, "file");
+  char *text = NULL;
+  struct fw_table table;
+  int columns[ROLES];
+  FW_TRY(fw_read_input(inputs, path, fw_place(section, "file"), FW_MOST_TABLE_BYTES, &text));
+  FW_TRY(fw_table_read(&scratch, text, path, &table));
+  FW_TRY(find_columns(&scratch, &table, fw_find(section, "columns"), columns));
+  const bool on_sky = columns[RA] >= 0;
+  if (on_sky && !model->setting.reference.is_set)
+    return fw_refuse("%s:%ld: positions are in RA and Dec, but %s has no `reference` line in runmode", path,
+                     table.header_line, model->path);
+  *catalog = (struct lens_catalog){.path = path,
+                                   .count = table.rows,
+                                   .x = FW_NEW(arena, double, table.rows),
+                                   .y = FW_NEW(arena, double, table.rows),
+                                   .ra = on_sky ? FW_NEW(arena, double, table.rows) : NULL,
+                                   .dec = on_sky ? FW_NEW(arena, double, table.rows) : NULL,
+                                   .z = FW_NEW(arena, double, table.rows),
+                                   .ids = columns[ID] >= 0 ? FW_NEW(arena, const char *, table.rows) : NULL,
+                                   .has_redshifts = columns[Z] >= 0};
+  for (int64_t row = 0; row < table.rows; row++) {
+    FW_TRY(read_position(&table, columns, &model->setting.reference, row, catalog));
+    catalog->z[row] = catalog->has_redshifts ? (double)NAN : z_source;
+    if (catalog->has_redshifts && !fw_table_is_missing(&table, row, columns[Z]))
+      FW_TRY(fw_table_number(&table, row, columns[Z], &catalog->z[row]));
+    if (catalog->ids)
+      catalog->ids[row] = fw_table_text(arena, &table, row, columns[ID]);
+  }
+  return FW_OK;
+}

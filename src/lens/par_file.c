@@ -1,0 +1,90 @@
+#include "lens/par_file.h"
+
+#include <string.h>
+
+#define END_OF_FILE "fini finish"
+
+// No section has a keyword like these, so inside one they show that its `end` is missing.
+#define ONLY_SECTION_NAMES "potent* potfile* cosmolog* runmode " END_OF_FILE
+
+bool lens_is_one_of(struct fw_span word, const char *names) {
+  for (struct fw_span rest = fw_span_of(names); rest.length;) {
+    const struct fw_span name = fw_next_word(&rest);
+    const bool is_prefix = name.start[name.length - 1] == '*';
+    const size_t length = name.length - is_prefix;
+    if ((is_prefix ? word.length >= length : word.length == length) &&
+        memcmp(word.start, name.start, length) == 0)
+      return true;
+  }
+  return false;
+}
+
+fw_status lens_par_parse(struct fw_arena *arena, const char *text, const char *path,
+                         struct lens_par_file *file) {
+  *file = (struct lens_par_file){0};
+  struct lens_section *open = NULL;
+  struct fw_lines lines = {.rest = text};
+  while (fw_next_line(&lines)) {
+    const char *comment = memchr(lines.line.start, '#', lines.line.length);
+    struct fw_span rest = {lines.line.start,
+                           comment ? (size_t)(comment - lines.line.start) : lines.line.length};
+    const struct fw_span word = fw_next_word(&rest);
+    if (word.length == 0)
+      continue;
+    const char *place = fw_format(arena, "%s:%ld", path, lines.number);
+    if (fw_span_is(word, "end")) {
+      open = NULL;
+    } else if (open && lens_is_one_of(word, ONLY_SECTION_NAMES)) {
+      return fw_refuse("%s: '%.*s' comes before the `end` of the section '%.*s' that starts at %s", place,
+                       FW_SPAN_ARGS(word), FW_SPAN_ARGS(open->name), open->place);
+    } else if (open) {
+      *FW_APPEND(arena, open->lines, open->line_count) = (struct lens_line){word, fw_trim(rest), place};
+    } else if (lens_is_one_of(word, END_OF_FILE)) {
+      return FW_OK;
+    } else {
+      open = FW_APPEND(arena, file->sections, file->section_count);
+      *open = (struct lens_section){word, place};
+    }
+  }
+  if (open)
+    return fw_refuse(
+        "%s:%ld: the file ends inside the section '%.*s' that starts at %s; it may have been cut short", path,
+        lines.number, FW_SPAN_ARGS(open->name), open->place);
+  return fw_refuse("%s:%ld: the file ends without `fini`; it may have been cut short", path, lines.number);
+}
+
+const struct lens_line *lens_par_line(const struct lens_section *section, const char *keywords) {
+  for (int64_t i = section ? section->line_count - 1 : -1; i >= 0; i--)
+    if (lens_is_one_of(section->lines[i].keyword, keywords))
+      return &section->lines[i];
+  return NULL;
+}
+
+struct fw_span lens_par_word(const struct lens_line *line, int index) {
+  struct fw_span rest = line->values, word = fw_next_word(&rest);
+  for (int i = 0; i < index; i++)
+    word = fw_next_word(&rest);
+  return word;
+}
+
+fw_status lens_par_value(const struct lens_line *line, int index, double *value) {
+  if (!line)
+    return FW_OK;
+  const struct fw_span word = lens_par_word(line, index);
+  if (word.length == 0)
+    return fw_refuse("%s: %.*s needs %d value%s", line->place, FW_SPAN_ARGS(line->keyword), index + 1,
+                     index ? "s" : "");
+  if (!fw_parse_number(word, value))
+    return fw_refuse("%s: %.*s takes a number such as 0.82 or 1.5e3, not '%.*s'", line->place,
+                     FW_SPAN_ARGS(line->keyword), FW_SPAN_ARGS(word));
+  return FW_OK;
+}
+
+fw_status lens_par_number(const struct lens_section *section, const char *keywords, double *value) {
+  return lens_par_value(lens_par_line(section, keywords), 0, value);
+}
+
+const char *lens_par_place(const struct lens_section *section, const char *keywords) {
+  const struct lens_line *line = lens_par_line(section, keywords);
+  return line ? line->place : section->place;
+}
