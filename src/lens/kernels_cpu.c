@@ -211,6 +211,7 @@ static void fill_leaf(const struct lens_pass *pass, const struct lens_level *lea
     add_terms(pass, tile_mask(pass, leaves, column, row), STRIP_VECTORS, &batch);
     store_strip(pass, screen, &batch, column * LENS_LEAF, first_row);
   }
+  lanes_end_streaming();
 }
 
 static fw_status fill_pixels(struct fw_stream *stream, const struct lens_pass *pass,
@@ -273,6 +274,7 @@ static void fill_point_block(const struct lens_point_list *list, int64_t first) 
     lens_store(&sums[i], &list->outputs,
                1 / lens_distance_ratio(list->terms, lanes_load(nearness + i * FW_LANES)), LENS_EVERYTHING,
                first + i * FW_LANES, (int)fw_min(FW_LANES, list->count - first - i * FW_LANES));
+  lanes_end_streaming();
 }
 
 static fw_status fill_points(struct fw_stream *stream, const struct lens_point_list *list) {

@@ -1,6 +1,7 @@
 // From positions to sums over halos, and from sums to the quantities that are written.
 #pragma once
 
+#include "core/lanes_stream.h"
 #include "lens/profiles.h"
 
 #define LENS_EACH_WANTS FW_BY_PRECISION(LENS_EACH_SINGLE_WANTS, LENS_EACH_DOUBLE_WANTS)
@@ -115,8 +116,8 @@ FW_KERNEL_INLINE void lens_store(const struct lens_sum *sum, const struct lens_o
       continue;
     const lanes value = lens_quantity(quantity, sum, outputs, per_ratio);
     if (FW_BITS == 32 && outputs->are_floats)
-      lanes_store_floats((float *)outputs->to[quantity] + index, value, count);
+      lanes_stream_floats((float *)outputs->to[quantity] + index, value, count);
     else
-      lanes_store_doubles((double *)outputs->to[quantity] + index, value, count);
+      lanes_stream_doubles((double *)outputs->to[quantity] + index, value, count);
   }
 }

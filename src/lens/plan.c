@@ -164,6 +164,10 @@ static fw_status read_model(struct lens *self) {
          lens_has_one_plane(model) ? "" : fw_format(self->job->arena, " to %g", model->farthest->z),
          cosmology->hubble, cosmology->matter, cosmology->dark_energy,
          lens_kpc_per_arcsec(cosmology, model->nearest->z));
+  FW_LOCAL_ARENA(scratch);
+  if (lens_terms_for_source(&scratch, model, HUGE_VAL).count == 0)
+    return fw_refuse("%s: no halo has any strength; give this one its v_disp, masse, gamma or pmass",
+                     model->halos->place);
   if (lens_has_one_plane(model))
     return FW_OK;
   if (fw_word_set(given, "maps") & LENS_ONE_PLANE_MAP_WORDS)

@@ -96,8 +96,10 @@ static const double shape_costs[] = {
     [LENS_DPIE] = 1,  [LENS_ROUND_DPIE] = 0.5, [LENS_PIEMD] = 0.8,    [LENS_ISOTHERMAL] = 0.2,
     [LENS_NFW] = 1.2, [LENS_POINT_MASS] = 0.3, [LENS_QUADRATIC] = 0.1};
 static const double interpolation_cost = 1.5; // a pixel
-static const double gpu_launches_cost = 2e7;  // a map
-static const double gpu_fewest_pixels = 2e5;  // below this a direct sum leaves a GPU idle, and is no quicker
+
+// A small map leaves a GPU idle, and takes as long as its slowest tile: as if the direct sum had this many
+// pixels, or the most crowded leaf that many. Measured on an H100, as is the cost of a map's launches.
+static const double gpu_fewest_pixels = 2.8e5, gpu_leaf_pixels = 5.6e5, gpu_launches_cost = 2.8e7;
 
 // What one term costs each pixel of one leaf: its share of the nodes of the tile that takes it, or all of it.
 static double share_of_term(const struct lens_term *term, const struct lens_grid *grid, int64_t column,
@@ -112,17 +114,22 @@ static double share_of_term(const struct lens_term *term, const struct lens_grid
 }
 
 bool lens_tree_is_faster(struct lens_terms terms, const struct lens_grid *grid, bool on_gpu) {
-  enum { SAMPLES = 4 }; // along each axis
-  double direct = 0, tree = interpolation_cost;
-  for (const struct lens_term *term = terms.terms; term < terms.terms + terms.count; term++) {
-    direct += shape_costs[term->shape];
-    for (int j = 0; j < SAMPLES; j++)
-      for (int i = 0; i < SAMPLES; i++)
-        tree += shape_costs[term->shape] / (SAMPLES * SAMPLES) *
-                share_of_term(term, grid, (2 * i + 1) * grid->columns / (2 * SAMPLES),
-                              (2 * j + 1) * grid->rows / (2 * SAMPLES));
+  enum { SIDE = 5, SAMPLES = SIDE * SIDE };
+  double direct = 0, tree = interpolation_cost, most_crowded = 0;
+  for (int sample = 0; sample < SAMPLES; sample++) {
+    const int64_t column = (sample % SIDE * 2 + 1) * grid->columns / (2 * SIDE),
+                  row = (sample / SIDE * 2 + 1) * grid->rows / (2 * SIDE);
+    double leaf = 0;
+    for (const struct lens_term *term = terms.terms; term < terms.terms + terms.count; term++) {
+      direct += shape_costs[term->shape] / SAMPLES;
+      leaf += shape_costs[term->shape] * share_of_term(term, grid, column, row);
+    }
+    tree += leaf / SAMPLES;
+    most_crowded = fmax(most_crowded, leaf);
   }
+  if (!on_gpu)
+    return tree < direct;
   const double pixels = (double)grid->columns * (double)grid->rows;
-  return on_gpu ? tree * pixels + gpu_launches_cost < direct * fmax(pixels, gpu_fewest_pixels)
-                : tree < direct;
+  return fmax(tree * pixels, most_crowded * gpu_leaf_pixels) + gpu_launches_cost <
+         direct * fmax(pixels, gpu_fewest_pixels);
 }

@@ -149,6 +149,7 @@ def test_default_grid_is_the_field_and_the_record_has_it(run):
         ({"cut_radius": 0.5}, {}, "model.par:5: the cut radius (0.5 arcsec) must be larger"),
         ({"v_disp": ""}, {}, "model.par:6: v_disp needs 1 value"),
         ({"v_disp": 1e200}, {}, "model.par:1: this halo's centre, radii or dispersion are out of all range"),
+        ({"v_disp": 0}, {}, "model.par:1: no halo has any strength"),
         ({"z_lens": 0}, {}, "model.par:7: 'potential' needs a z_lens"),
         ({"z_lens": 2.5}, {}, "source_redshift 2 is not behind the lens, which is at z = 2.5 (model.par:1)"),
         ({"profile": 12}, {}, "model.par:5: an NFW halo with m200 or r200 needs a concentration"),

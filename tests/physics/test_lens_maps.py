@@ -133,8 +133,14 @@ def test_resumed_maps_and_counts(run, device):
 
 
 def test_auto_takes_the_method_with_less_work(run, device):
-    assert run(CLUSTER, grid(600), "maps=mu", device=device).attrs["maps"]["method"] == "tree"
+    assert run(CLUSTER, grid(1024), "maps=mu", device=device).attrs["maps"]["method"] == "tree"
     assert run(write_model(SPHERE), grid(600), "maps=mu", device=device).attrs["maps"]["method"] == "direct"
+
+
+def test_auto_knows_that_a_small_map_leaves_a_gpu_idle():
+    assert "direct sum" in fieldwork("check", CLUSTER, grid(256), "--device", "gpu").stdout
+    assert "tile tree" in fieldwork("check", CLUSTER, grid(1024), "--device", "gpu").stdout
+    assert "tile tree" in fieldwork("check", CLUSTER, grid(256), "--device", "cpu").stdout
 
 
 def test_memory_does_not_grow_with_the_map():
