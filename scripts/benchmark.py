@@ -24,6 +24,10 @@ ROOT = Path(__file__).resolve().parent.parent
 WHOLE_RUNS = 3
 
 
+def figures(timed: dict[str, Any]) -> str:
+    return f"{timed['seconds'] * 1e3:10.4g} ms  {timed['rate']:.3g} {timed['unit']} a second"
+
+
 def measure(entry: dict[str, Any], program: Path, reference: Path) -> str:
     case = [
         word.replace("{config}", str(ROOT / "config")).replace("{reference}", str(reference))
@@ -38,7 +42,8 @@ def measure(entry: dict[str, Any], program: Path, reference: Path) -> str:
 
     if entry.get("command", "bench") == "bench":
         timed = json.loads(call("bench", "--json"))
-        return f"{timed['seconds'] * 1e3:10.4g} ms  {timed['rate']:.3g} {timed['unit']} a second"
+        parts = {name: part for name, part in timed["parts"].items() if name not in ("compute", "exchange")}
+        return figures(timed) + "".join(f"\n    {name:68} {figures(part)}" for name, part in parts.items())
     seconds = []
     for _ in range(WHOLE_RUNS):
         with tempfile.TemporaryDirectory(dir=".") as folder:

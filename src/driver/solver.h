@@ -45,6 +45,8 @@ struct fw_advance {
   bool keep_state; // with a failure on all ranks: checkpoint before ending
 };
 
+struct fw_bench;
+
 // All functions are collective. All but `plan` may be NULL.
 struct fw_solver {
   const char *name, *summary;
@@ -77,6 +79,9 @@ struct fw_solver {
 
   // Lists the results beyond sheets and series, and says the chief ones.
   fw_status (*describe_results)(void *self, struct fw_contents *results);
+
+  // Times further stages with fw_bench_part, after the steps of `bench`.
+  fw_status (*bench_parts)(void *self, struct fw_bench *bench);
 };
 
 #define FW_SOLVER_KEY(solver_name)                                                                           \
