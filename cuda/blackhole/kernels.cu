@@ -1,5 +1,5 @@
+#include "blackhole/bins.h"
 #include "blackhole/pixels.h"
-#include "blackhole/rings.h"
 #include "core/counts.h"
 #include "cuda/core/status.h"
 

@@ -8,7 +8,13 @@
 
 #include <math.h>
 
-enum { FEWEST_PATHS = 2048, MOST_PATHS = 8192, MOST_DIRECTIONS = 8192, MOST_ROWS = 100000000 };
+enum {
+  FEWEST_PATHS = 2048,
+  MOST_PATHS = 8192,
+  FEWEST_DIRECTIONS = 1024,
+  MOST_DIRECTIONS = 8192,
+  MOST_ROWS = 100000000
+};
 
 struct image {
   const struct bh_setup *setup;
@@ -76,9 +82,10 @@ static void plan_paths(struct bh_setup *setup, struct bh_pixels *pixels) {
   paths->spacing = fmax(fmin(between_rays, span / FEWEST_PATHS), span / MOST_PATHS);
   paths->first_b = fmax(nearest, paths->spacing / 2);
   paths->count = (int)fw_round_up((int64_t)(span / paths->spacing) + 2, BH_PADDING);
+  const double directions = 4 * M_PI * (nearest + span) / between_rays; // two to a ray on the largest circle
   if (pixels->method == BH_CIRCLE)
     bh_plan_directions(setup, &paths->directions,
-                       2 * (int)ceil(fmin(M_PI * (nearest + span) / paths->spacing, MOST_DIRECTIONS / 2.0)));
+                       2 * (int)(fmin(fmax(directions, FEWEST_DIRECTIONS), MOST_DIRECTIONS) / 2));
 }
 
 static struct fw_array axis(struct fw_arena *arena, const struct bh_pixels *pixels, int which) {
@@ -210,9 +217,10 @@ static void describe_results(const void *context, struct fw_contents *results) {
     fluxes[i] = FW_NEW(results->arena, double, sweep->count);
     for (int64_t scene = 0; scene < sweep->count; scene++)
       fluxes[i][scene] = fw_sheet_total_of_rows(self->sheet, i, scene * self->pixels.rows, self->pixels.rows);
-    if (!sweep->has_axes)
-      fw_add_number(results, "/image", names[i], fluxes[i][0]);
-    else
+    const int columns = sweep->has_axes ? (int)sweep->inclination_count : 0;
+    fw_add_attribute(results, (struct fw_attribute){"/image", names[i], FW_FLOAT64, columns, fluxes[i],
+                                                    columns ? (int)sweep->spin_count : 0});
+    if (sweep->has_axes)
       bh_add_scene_values(results, sweep, fw_format(results->arena, "/image/%s", names[i]), units[i],
                           "intensity times area, over the image", fluxes[i]);
   }

@@ -21,10 +21,12 @@ enum bh_method { BH_ANALYTIC, BH_PIXEL, BH_TABLE, BH_CIRCLE };
 enum bh_map { BH_RADIUS, BH_ORDER, BH_G, BH_MU_E, BH_LINE, BH_BOLOMETRIC, BH_POLARIZATION, BH_MAPS };
 
 enum {
-  BH_PADDING = 16,       // arrays that are read by lanes are padded to a multiple of it
-  BH_STRIP = 128,        // pixels of a row whose intensities make one partial sum
-  BH_PATH_STEPS = 2048,  // of a tabulated path
-  BH_PATH_ORDERS = 4,    // half turns that those steps cover
+  BH_PADDING = 16,        // arrays that are read by lanes are padded to a multiple of it
+  BH_STRIP = 128,         // pixels of a row whose intensities make one partial sum
+  BH_PATH_STEPS = 2048,   // of a tabulated path
+  BH_PATH_ORDERS = 4,     // half turns that those steps cover
+  BH_TEMPERATURES = 2048, // bins of ln T
+  BH_RINGS_PER_GROUP = 8,
   BH_SAMPLED_ORDERS = 5, // in line profiles and spectra
 };
 
@@ -88,16 +90,21 @@ struct bh_rings {
   bool is_thermal;
   void *edges; // [scene][order][inner, outer][direction]: ln b
 
-  // [scene][ring][direction]. For a line: g and the photon flux. For a spectrum: g T/T0 and the area.
+  // [scene][ring][direction]. For a line: g and the photon flux. For a spectrum: ln(g T/T0) and the area.
   void *shifts, *weights;
 
   int64_t columns; // bins of g, or energies
-  double first_g, bin_width;
-  const double *energies; // in units of the corrected k T0
 
-  // Each ring's share of the results: [scene][ring][column], zeroed.
-  double *photon_flux, *energy_flux;
-  double *totals; // [scene][ring][2]: a line's energy flux, and the part of it outside the bins
+  // Of a line: each ring's share of the results.
+  double first_g, bin_width;
+  double *photon_flux, *energy_flux; // [scene][ring][column], zeroed
+  double *totals;                    // [scene][ring][2]: the energy flux, and the part of it outside the bins
+
+  // Of a spectrum: the area at each temperature, and its light.
+  double *group_areas;    // [scene][group of rings][BH_TEMPERATURES], zeroed
+  double *areas;          // [scene][BH_TEMPERATURES]
+  const double *energies; // in units of the corrected k T0
+  double scale, *spectra; // [scene][column]
 };
 
 // sums[row][column] = scale times the sum of parts[row][0 .. count - 1][column], added in that order.
@@ -115,8 +122,9 @@ struct bh_sums {
   X(list_orbits, bh_orbits, FW_LANES)       /* scenes x radii */                                             \
   X(find_edges, bh_rings, FW_LANES)         /* (scenes, orders, 2) x directions */                           \
   X(sample_rings, bh_rings, FW_LANES)       /* (scenes, rings) x directions */                               \
-  X(bin_rings, bh_rings, 1)                 /* scenes x rings */                                             \
-  X(radiate_rings, bh_rings, FW_LANES)      /* (scenes, rings) x energies */                                 \
+  X(bin_redshifts, bh_rings, 1)             /* scenes x rings */                                             \
+  X(bin_temperatures, bh_rings, 1)          /* scenes x groups of rings */                                   \
+  X(radiate, bh_rings, FW_LANES)            /* scenes x energies */                                          \
   X(add_parts, bh_sums, 1)                  /* rows x columns */
 
 #define BH_KERNEL_MEMBER(name, task, width)                                                                  \

@@ -1,5 +1,5 @@
+#include "blackhole/bins.h"
 #include "blackhole/pixels.h"
-#include "blackhole/rings.h"
 #include "core/counts.h"
 
 FW_INLINE void trace_strip(const struct bh_pixels *task, const struct bh_camera *camera,

@@ -1,4 +1,4 @@
-// Integrals over the whole image of a disk: line profiles and spectra.
+// Samples for integrals over the whole image of a disk.
 //
 // Along a line from the center of the screen the radius of each crossing grows with b. So each order's image
 // is one interval of b, whose ends bisection finds. Samples then lie exactly on the disk's edges, however
@@ -106,100 +106,13 @@ FW_KERNEL_INLINE void bh_sample_rings(const struct bh_rings *task, int64_t row, 
   const lanes g =
       lanes_min(lanes_max(bh_redshift_factor(&view, &gas, -view.sine * b * spoke.alpha), lanes_of(0)),
                 lanes_of(REAL(1.7321)));
-  lanes_store((real *)task->shifts + row * directions + first,
-              task->is_thermal ? g * lanes_sqrt(lanes_sqrt(bh_thermal_flux(&view, &gas))) : g, FW_LANES);
-  lanes_store((real *)task->weights + row * directions + first,
-              task->is_thermal ? area : area * g * g * g * bh_line_emissivity(&view, &gas), FW_LANES);
-}
-
-// g across a sample's cell, in bins: `low` plus two uniform spreads, one along the ring and one across it.
-struct bh_spread {
-  double low, wide, narrow;
-};
-
-FW_KERNEL_INLINE double bh_lesser(double a, double b) {
-  return a < b ? a : b;
-}
-
-FW_KERNEL_INLINE double bh_greater(double a, double b) {
-  return a > b ? a : b;
-}
-
-// Adds the spread of the cell between two neighbors, whose g differ from the sample's by `before` and
-// `after`. Its mean is that of the parabola through the three; on an edge of the disk one of them is the
-// sample itself.
-FW_KERNEL_INLINE void bh_widen(struct bh_spread *spread, double before, double after, bool is_edge) {
-  const double width = fabs(after - before) / 2;
-  spread->low += (before + after) * (is_edge ? 1. / 4 : 1. / 24) - width / 2;
-  spread->narrow = bh_lesser(spread->wide, width);
-  spread->wide = bh_greater(spread->wide, width);
-}
-
-// The share of the cell that lies below an edge.
-FW_KERNEL_INLINE double bh_share_below(const struct bh_spread *spread, double edge) {
-  const double rise = edge - spread->low, fall = spread->wide + spread->narrow - rise;
-  if (rise <= 0 || fall <= 0)
-    return rise > 0;
-  if (rise < spread->narrow)
-    return rise * rise / (2 * spread->wide * spread->narrow);
-  if (fall < spread->narrow)
-    return 1 - fall * fall / (2 * spread->wide * spread->narrow);
-  return (rise - spread->narrow / 2) / spread->wide;
-}
-
-// Each ring has bins of its own, so the sums need no atomics and have a fixed order.
-FW_KERNEL_INLINE void bh_bin_rings(const struct bh_rings *task, int64_t scene, int64_t ring) {
-  const int order = bh_order_of_ring(task, (int)ring), directions = task->directions.count;
-  const int64_t row = scene * task->first_ring[BH_SAMPLED_ORDERS] + ring;
-  const real *g = (const real *)task->shifts + row * directions;
-  const real *weights = (const real *)task->weights + row * directions;
-  const real *inner = ring > task->first_ring[order] ? g - directions : g;
-  const real *outer = ring + 1 < task->first_ring[order + 1] ? g + directions : g;
-  double *photon_flux = task->photon_flux + row * task->columns;
-  double *energy_flux = task->energy_flux + row * task->columns;
-  const double bins = (double)task->columns, per_g = 1 / task->bin_width;
-  double total = 0, outside = 0;
-  for (int k = 0; k < directions; k++) {
-    const double weight = (double)weights[k];
-    if (weight == 0)
-      continue;
-    struct bh_spread spread = {((double)g[k] - task->first_g) * per_g, 0, 0};
-    const int before = k ? k - 1 : directions - 1, after = k + 1 < directions ? k + 1 : 0;
-    bh_widen(&spread, (double)(inner[k] - g[k]) * per_g, (double)(outer[k] - g[k]) * per_g,
-             inner == g || outer == g);
-    bh_widen(&spread, (double)(g[before] - g[k]) * per_g, (double)(g[after] - g[k]) * per_g, false);
-    const double high = spread.low + spread.wide + spread.narrow, below_all = bh_share_below(&spread, 0);
-    double below = below_all;
-    for (int bin = (int)bh_lesser(bh_greater(spread.low, 0), bins); bin <= high && bin < task->columns;
-         bin++) {
-      const double share = bh_greater(bh_share_below(&spread, bin + 1) - below, 0);
-      const double middle = (bh_greater(bin, spread.low) + bh_lesser(bin + 1, high)) / 2;
-      photon_flux[bin] += weight * share;
-      energy_flux[bin] += weight * share * (task->first_g + middle * task->bin_width);
-      below += share;
-    }
-    total += weight * (double)g[k];
-    outside += weight * (double)g[k] * (1 - (below - below_all));
+  lanes shift = g, weight = area;
+  if (task->is_thermal) {
+    const lanes fourth_power = lanes_max(g * g * g * g * bh_thermal_flux(&view, &gas), lanes_of(REAL(1e-35)));
+    shift = lanes_half_log_ratio(fourth_power, lanes_of(1)) * REAL(0.5);
+  } else {
+    weight *= g * g * g * bh_line_emissivity(&view, &gas);
   }
-  task->totals[2 * row] = total;
-  task->totals[2 * row + 1] = outside;
-}
-
-// Planck's law for photons, E^2 / (exp(E / g T) - 1), times area.
-FW_KERNEL_INLINE void bh_radiate_rings(const struct bh_rings *task, int64_t row, int64_t first) {
-  const int directions = task->directions.count;
-  const real *temperatures = (const real *)task->shifts + row * directions;
-  const real *areas = (const real *)task->weights + row * directions;
-  const lanes energy = lanes_load_doubles(task->energies + first);
-  lanes sum = lanes_of(0);
-  for (int k = 0; k < directions; k++) {
-    if (areas[k] == 0 || temperatures[k] == 0)
-      continue;
-    const lanes ratio = energy * (1 / temperatures[k]);
-    const lane_mask shines = ratio < LANES_EXP_LIMIT;
-    if (lanes_any(shines))
-      sum += lanes_select(shines, areas[k] * lanes_inverse(lanes_expm1(ratio)), lanes_of(0));
-  }
-  lanes_store_doubles(task->photon_flux + row * task->columns + first, energy * sum * energy,
-                      (int)(task->columns - first));
+  lanes_store((real *)task->shifts + row * directions + first, shift, FW_LANES);
+  lanes_store((real *)task->weights + row * directions + first, weight, FW_LANES);
 }

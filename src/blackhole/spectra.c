@@ -12,7 +12,6 @@ enum { LINE_DIRECTIONS = 512, THERMAL_DIRECTIONS = 256, FEWEST_STEPS = 96, STEPS
 struct spectra {
   const struct bh_setup *setup;
   struct bh_rings rings; // but for their scenes and their memory
-  double scale;          // from the rings' sum to the result
   const struct fw_sheet *sheet;
   double kt0_kev;
 };
@@ -21,15 +20,24 @@ static int64_t ring_count(const struct bh_rings *rings) {
   return rings->first_ring[BH_SAMPLED_ORDERS];
 }
 
-// Returns the bytes taken, and in `sums_bytes` those at the start that must be cleared.
+static int64_t group_count(const struct bh_rings *rings) {
+  return fw_divide_up(ring_count(rings), BH_RINGS_PER_GROUP);
+}
+
+// Returns the bytes taken, and in `bins_bytes` those at the start that must be cleared.
 static size_t lay_out_scratch(const struct spectra *self, int64_t scenes, char *memory, struct bh_rings *task,
-                              size_t *sums_bytes) {
+                              size_t *bins_bytes) {
   struct bh_scratch scratch = {memory};
   const int64_t rings = scenes * ring_count(task), directions = task->directions.count;
-  task->photon_flux = bh_take(&scratch, rings * task->columns, FW_FLOAT64);
-  task->energy_flux = bh_take(&scratch, task->is_thermal ? 0 : rings * task->columns, FW_FLOAT64);
-  *sums_bytes = scratch.used;
-  task->totals = bh_take(&scratch, rings * 2, FW_FLOAT64);
+  if (task->is_thermal) {
+    task->group_areas = bh_take(&scratch, scenes * group_count(task) * BH_TEMPERATURES, FW_FLOAT64);
+    task->areas = bh_take(&scratch, scenes * BH_TEMPERATURES, FW_FLOAT64);
+  } else {
+    task->photon_flux = bh_take(&scratch, rings * task->columns, FW_FLOAT64);
+    task->energy_flux = bh_take(&scratch, rings * task->columns, FW_FLOAT64);
+    task->totals = bh_take(&scratch, rings * 2, FW_FLOAT64);
+  }
+  *bins_bytes = scratch.used;
   task->edges = bh_take(&scratch, scenes * BH_SAMPLED_ORDERS * 2 * directions, self->setup->real);
   task->shifts = bh_take(&scratch, rings * directions, self->setup->real);
   task->weights = bh_take(&scratch, rings * directions, self->setup->real);
@@ -42,9 +50,9 @@ static size_t scratch_bytes(void *context, int64_t scenes) {
   return lay_out_scratch(self, scenes, NULL, &task, &(size_t){0});
 }
 
-static fw_status add_rings(const struct spectra *self, const struct fw_band *band, const double *parts,
-                           int64_t columns, double *sums) {
-  const struct bh_sums task = {parts, ring_count(&self->rings), columns, self->scale, sums};
+static fw_status add_parts(const struct spectra *self, const struct fw_band *band, const double *parts,
+                           int64_t count, int64_t columns, double *sums) {
+  const struct bh_sums task = {parts, count, columns, 1, sums};
   return self->setup->kernels->add_parts(band->stream, &task, band->rows, columns);
 }
 
@@ -53,20 +61,22 @@ static fw_status compute(void *context, const struct fw_band *band) {
   const struct blackhole_kernels *kernels = self->setup->kernels;
   struct bh_rings task = self->rings;
   const int64_t rings = ring_count(&task), directions = task.directions.count;
-  size_t sums_bytes = 0;
+  size_t bins_bytes = 0;
   task.scenes = self->setup->device_scenes + band->first_row;
-  lay_out_scratch(self, band->rows, band->scratch, &task, &sums_bytes);
+  lay_out_scratch(self, band->rows, band->scratch, &task, &bins_bytes);
   FW_TRY(kernels->find_edges(band->stream, &task, band->rows * BH_SAMPLED_ORDERS * 2, directions));
   FW_TRY(kernels->sample_rings(band->stream, &task, band->rows * rings, directions));
+  FW_TRY(fw_stream_clear(band->stream, band->scratch, bins_bytes));
   if (task.is_thermal) {
-    FW_TRY(kernels->radiate_rings(band->stream, &task, band->rows * rings, task.columns));
-  } else {
-    FW_TRY(fw_stream_clear(band->stream, band->scratch, sums_bytes));
-    FW_TRY(kernels->bin_rings(band->stream, &task, band->rows, rings));
-    FW_TRY(add_rings(self, band, task.energy_flux, task.columns, band->layers[1]));
-    FW_TRY(add_rings(self, band, task.totals, 2, band->row_sums));
+    task.spectra = band->layers[0];
+    FW_TRY(kernels->bin_temperatures(band->stream, &task, band->rows, group_count(&task)));
+    FW_TRY(add_parts(self, band, task.group_areas, group_count(&task), BH_TEMPERATURES, task.areas));
+    return kernels->radiate(band->stream, &task, band->rows, task.columns);
   }
-  return add_rings(self, band, task.photon_flux, task.columns, band->layers[0]);
+  FW_TRY(kernels->bin_redshifts(band->stream, &task, band->rows, rings));
+  FW_TRY(add_parts(self, band, task.photon_flux, rings, task.columns, band->layers[0]));
+  FW_TRY(add_parts(self, band, task.energy_flux, rings, task.columns, band->layers[1]));
+  return add_parts(self, band, task.totals, rings, 2, band->row_sums);
 }
 
 // `slope` bounds that of the flux in ln r. The rings do not depend on spin or inclination, so that a scene
@@ -92,6 +102,11 @@ static fw_status plan_rings(struct bh_setup *setup, const char *key, double slop
         rings->first_ring[order] + (rings->orders >> order & 1 ? steps / thinning[order] + 1 : 0);
   bh_plan_directions(setup, &rings->directions,
                      refine * (rings->is_thermal ? THERMAL_DIRECTIONS : LINE_DIRECTIONS));
+  const double bytes = (double)scratch_bytes(self, 1);
+  if (bytes > 1e9)
+    return fw_refuse("%s: the %s of this disk would take %s a scene, and may take 1 GB; lower refine%s",
+                     fw_place(given, key), key, fw_bytes_label(bytes).text,
+                     rings->is_thermal ? "" : " or bins");
   return FW_OK;
 }
 
@@ -131,7 +146,6 @@ static fw_status plan_line_profile(struct bh_setup *setup, void **context) {
   struct spectra *self = *context = FW_NEW(job->arena, struct spectra, 1);
   self->rings =
       (struct bh_rings){.columns = bins, .first_g = first, .bin_width = (last - first) / (double)bins};
-  self->scale = 1;
   FW_TRY(
       plan_rings(setup, "line_profile", fmax(fabs(setup->sweep.scenes->emissivity_exponent + 2), 1.5), self));
   add_sheet(
@@ -187,7 +201,7 @@ static double scale_spectrum(const struct fw_node *given, struct spectra *self) 
   self->kt0_kev = kev_per_kelvin * pow(3 * gm * kg_per_s / (8 * M_PI * pow(r_g, 3) * stefan_boltzmann), 0.25);
   const double correction = fw_number(given, "color_correction"), kt = correction * self->kt0_kev;
   const double angle = r_g / (kpc * fw_number(given, "distance_kpc"));
-  self->scale = 2 / (pow(planck_kev_s, 3) * pow(100 * c, 2)) * pow(angle * kt, 2) / pow(correction, 4);
+  self->rings.scale = 2 / (pow(planck_kev_s, 3) * pow(100 * c, 2)) * pow(angle * kt, 2) / pow(correction, 4);
   return kt;
 }
 
@@ -197,11 +211,11 @@ static fw_status plan_spectrum(struct bh_setup *setup, void **context) {
   double *energies = NULL;
   int64_t count = 0;
   FW_TRY(bh_read_values(job->arena, job->parameters, "spectrum.energies_kev", &energies, &count));
+  self->rings = (struct bh_rings){.is_thermal = true, .columns = count};
   const double kt = scale_spectrum(fw_find(job->parameters, "spectrum"), self);
   double *ratios = FW_NEW(job->arena, double, count);
   for (int64_t i = 0; i < count; i++)
     ratios[i] = energies[i] / kt;
-  self->rings = (struct bh_rings){.is_thermal = true, .columns = count};
   bh_plan_upload(setup, (void *)&self->rings.energies, ratios, (size_t)count * sizeof(double));
   FW_TRY(plan_rings(setup, "spectrum", 1.5, self));
   add_sheet(

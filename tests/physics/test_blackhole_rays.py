@@ -132,8 +132,7 @@ def test_methods_equal_the_closed_form(run, device, method, limits, precision):
         )
         assert (radius_errors(found, exact) <= limits).all()
         for flux in ["line_flux", "bolometric_flux"]:
-            fluxes = [each.get(f"image/{flux}", each.attrs["image"].get(flux)) for each in (found, exact)]
-            np.testing.assert_allclose(*fluxes, rtol=limits[0])
+            np.testing.assert_allclose(found.attrs["image"][flux], exact.attrs["image"][flux], rtol=limits[0])
         same = (found["image/order"] == exact["image/order"]) & (exact["image/order"] >= 0)
         turned = angle_between(found["image/polarization_angle"], exact["image/polarization_angle"])
         assert np.percentile(turned[same], 99) < 0.2

@@ -53,7 +53,7 @@ def test_a_sweep_stacks_the_single_runs(run, device):
         for path in stacked:
             assert np.array_equal(sweep[path][i, j], single[path]), path
         for name, flux in single.attrs["image"].items():
-            assert sweep[f"image/{name}"][i, j] == flux
+            assert sweep[f"image/{name}"][i, j] == sweep.attrs["image"][name][i, j] == flux
     with h5py.File(sweep.folder / "results.h5") as file:
         assert [axis.label for axis in file["image/g"].dims] == ["spin", "inclination", "beta", "alpha"]
 
@@ -156,6 +156,7 @@ def test_examples_run(run, path):
         ("line_profile.g=[1,0.5]", "a lower and then a higher edge"),
         ("spectrum.mass_msun=10", "accretion_g_per_s is missing"),
         ("image=null", "nothing to compute"),
+        ("disk.r_out=1e6;line_profile={bins: 16384,refine: 8}", "lower refine or bins"),
         ("precision=single;disk.r_in=19.5;line_profile={}", "use precision: double"),
         ("precision=single;image.center=[5,0];image.half_width=1e-6", "use precision: double"),
         ("precision=single;disk.r_out=1e6;disk.emissivity_exponent=8", "use precision: double"),
