@@ -13,3 +13,6 @@
 - {name: "scene K, double, all cores", device: cpu, case: "{config}/bench/blackhole_k.yaml"}
 - {name: "one line profile, one core", device: cpu, threads: 1, case: "{config}/blackhole/iron_lines.yaml spin=0.998 inclination=75"}
 - {name: "1000 line profiles, whole command", device: cpu, command: run, case: "{config}/blackhole/iron_lines.yaml"}
+- {name: "one spectrum at 3000 energies, one core", device: cpu, threads: 1, case: "{config}/blackhole/spectrum.yaml spin=0.998 spectrum.energies_kev.count=3000"}
+- {name: "1000 spectra at 3000 energies", device: gpu, case: "{config}/blackhole/spectrum.yaml 'spin={from: 0, to: 0.998, count: 1000}' spectrum.energies_kev.count=3000"}
+- {name: "scene K, double, whole command", device: gpu, command: run, case: "{config}/bench/blackhole_k.yaml"}

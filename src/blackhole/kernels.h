@@ -22,7 +22,7 @@ enum bh_map { BH_RADIUS, BH_ORDER, BH_G, BH_MU_E, BH_LINE, BH_BOLOMETRIC, BH_POL
 
 enum {
   BH_PADDING = 16,        // arrays that are read by lanes are padded to a multiple of it
-  BH_STRIP = 128,         // pixels of a row whose intensities make one partial sum
+  BH_STRIP = 256,         // pixels of a row whose intensities make one partial sum
   BH_PATH_STEPS = 2048,   // of a tabulated path
   BH_PATH_ORDERS = 4,     // half turns that those steps cover
   BH_TEMPERATURES = 2048, // bins of ln T

@@ -18,7 +18,7 @@ def everything(spin, inclination, **keys):
         spin,
         inclination,
         {"radii": [7, 9, 30]},
-        image={"size": [141, 23], "half_width": 12, "supersample": 2},
+        image={"size": [277, 23], "half_width": 12, "supersample": 2},
         points={"file": points_file(alpha, beta), "crossings": 3},
         line_profile={"bins": 31},
         spectrum=BINARY | {"energies_kev": [0.5, 2, 5]},
