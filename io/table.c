@@ -27,6 +27,15 @@ static bool is_padding(char c, char separator) {
   return c == ' ' || (c == '\t' && separator != '\t');
 }
 
+// A spreadsheet's error values start with # too, and a row that begins with one must not vanish.
+static bool starts_comment(const char *at) {
+  static const char *const errors[] = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  for (int i = 0; *at == '#' && i < FW_COUNT_OF(errors); i++)
+    if (strncmp(at, errors[i], strlen(errors[i])) == 0)
+      return false;
+  return *at == '#';
+}
+
 // Returns what follows the quoted cell that starts at `at`, or NULL if it never closes.
 static const char *skip_quoted(const char *at, const char *end) {
   for (at++; at < end; at++)
@@ -47,7 +56,7 @@ static int split(struct fw_span line, char separator, struct fw_span *cells, int
   for (int count = 0;; count++) {
     while (at < end && is_padding(*at, separator))
       at++;
-    if ((separator == ' ' && (at == end || *at == '#')) || count > MOST_COLUMNS)
+    if ((separator == ' ' && (at == end || starts_comment(at))) || count > MOST_COLUMNS)
       return count;
     const char *start = at, *after_quotes = at < end && *at == '"' ? skip_quoted(at, end) : NULL;
     for (at = after_quotes ? after_quotes : at; at < end && !ends_cell(at, end, separator);)
@@ -129,15 +138,29 @@ static int64_t first_misfit(const struct line *lines, int64_t count, struct layo
   return -1;
 }
 
-// Whether tabs only align the cells of a table that is really split by blanks.
-static bool tabs_are_padding(const struct line *lines, int64_t count, struct layout tabs) {
+// Whether a table that this layout fits is really split by blanks: its tabs only align the cells, or its
+// commas are decimal ones.
+static bool blanks_fit_better(const struct line *lines, int64_t count, struct layout layout) {
+  const struct fw_span row = lines[layout.first_row].text;
+  const struct census own = take_census(row, layout.separator), by_blanks = take_census(row, ' ');
+  if (by_blanks.names < own.names && by_blanks.numbers >= own.numbers)
+    return true;
+  const bool are_padding = layout.separator == '\t' && (by_blanks.names == own.names || layout.header >= 0 ||
+                                                        by_blanks.numbers > own.numbers + 1);
   struct layout blanks;
-  if (!find_layout(lines, count, ' ', &blanks) || blanks.first_row != tabs.first_row ||
-      first_misfit(lines, count, blanks) >= 0)
-    return false;
-  const struct fw_span row = lines[tabs.first_row].text;
-  const struct census by_tabs = take_census(row, '\t'), by_blanks = take_census(row, ' ');
-  return by_blanks.names == by_tabs.names || by_blanks.numbers > by_tabs.numbers + 1 || tabs.header >= 0;
+  return are_padding && find_layout(lines, count, ' ', &blanks) && blanks.first_row == layout.first_row &&
+         first_misfit(lines, count, blanks) < 0;
+}
+
+// How well a separator explains the table: the numbers that it finds near the top, less the
+// other cells.
+static int count_numbers(const struct line *lines, int64_t count, char separator) {
+  int numbers = 0;
+  for (int64_t i = 0; i < fw_min(count, 2 * MOST_TITLE_LINES); i++) {
+    const struct census census = take_census(lines[i].text, separator);
+    numbers += census.numbers - census.names;
+  }
+  return numbers;
 }
 
 static fw_status choose_layout(const struct line *lines, int64_t count, const char *path,
@@ -150,17 +173,27 @@ static fw_status choose_layout(const struct line *lines, int64_t count, const ch
     if (layout->columns > MOST_COLUMNS)
       return fw_refuse("%s:%ld: more than %d columns", path, lines[layout->first_row].number, MOST_COLUMNS);
     const int64_t line = first_misfit(lines, count, *layout);
-    if (line < 0 && !(separators[i] == '\t' && tabs_are_padding(lines, count, *layout))) {
-      // A table of one column is no way out for a ragged table of several.
-      if (misfit < 0 || layout->columns > 1)
+    if (line < 0 && blanks_fit_better(lines, count, *layout))
+      continue;
+    // Another separator is no way out for a ragged table, unless it finds more numbers.
+    if (misfit < 0 ||
+        count_numbers(lines, count, separators[i]) > count_numbers(lines, count, likeliest.separator)) {
+      if (line < 0)
         return FW_OK;
-    } else if (line > misfit) {
       misfit = line;
       likeliest = *layout;
     }
   }
   if (misfit < 0)
     return fw_refuse("%s: no rows of numbers%s", path, count > MOST_TITLE_LINES ? " near the top" : "");
+  if (likeliest.header < 0 && misfit == 1 && count > 2) {
+    // It is the first row that is odd, if the next two agree.
+    const int second = split(lines[1].text, likeliest.separator, NULL, 0);
+    if (second == split(lines[2].text, likeliest.separator, NULL, 0)) {
+      misfit = 0;
+      likeliest.columns = second;
+    }
+  }
   return fw_refuse("%s:%ld: this row has %d cells, but %s %d", path, lines[misfit].number,
                    split(lines[misfit].text, likeliest.separator, NULL, 0),
                    likeliest.header >= 0 ? "the header names" : "the other rows have", likeliest.columns);
@@ -169,12 +202,16 @@ static fw_status choose_layout(const struct line *lines, int64_t count, const ch
 // Leaves out comments, and rows that are empty or hold only separators.
 static int64_t collect_lines(struct fw_arena *arena, const char *text, struct line **lines) {
   int64_t count = 0;
+  struct fw_lines counter = {.rest = text};
+  while (fw_next_line(&counter))
+    continue;
+  *lines = FW_NEW(arena, struct line, counter.number);
   struct line next = {0};
   for (struct fw_lines reader = {.rest = text}; fw_next_line(&reader);) {
     const struct fw_span trimmed = fw_trim(reader.line);
     if (strspn(trimmed.start, " \t,;") >= trimmed.length)
       continue;
-    if (*trimmed.start == '#') {
+    if (starts_comment(trimmed.start)) {
       const size_t marks = strspn(trimmed.start, "#");
       next.comment_above = (struct fw_span){trimmed.start + marks, trimmed.length - marks};
       next.comment_number = reader.number;
@@ -182,7 +219,7 @@ static int64_t collect_lines(struct fw_arena *arena, const char *text, struct li
     }
     next.text = reader.line;
     next.number = reader.number;
-    *FW_APPEND(arena, *lines, count) = next;
+    (*lines)[count++] = next;
     next = (struct line){0};
   }
   return count;
