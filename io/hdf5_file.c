@@ -173,6 +173,13 @@ fw_status fw_h5_open_together(struct fw_h5 *file, const char *path) {
   return verdict(file->id >= 0, "open", "", path);
 }
 
+bool fw_is_hdf5(const char *path) {
+  SCOPED access = file_access(); // which silences HDF5's own messages
+  const bool is_hdf5 = access > 0 && fw_file_bytes(path) > 0 && H5Fis_hdf5(path) > 0;
+  *cause = 0;
+  return is_hdf5;
+}
+
 fw_status fw_h5_open(struct fw_h5 *file, const char *path) {
   SCOPED access = file_access();
   *file = (struct fw_h5){path, H5Fopen(path, H5F_ACC_RDONLY, access)};

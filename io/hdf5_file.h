@@ -19,6 +19,8 @@ fw_status fw_h5_extend(const char *path,
 fw_status fw_h5_open_together(struct fw_h5 *file, const char *path);
 fw_status fw_h5_flush(struct fw_h5 *file); // to the disk
 
+bool fw_is_hdf5(const char *path);
+
 // For reading, by this rank alone.
 fw_status fw_h5_open(struct fw_h5 *file, const char *path);
 

@@ -1,0 +1,58 @@
+#include "cuda/nbody/few_bodies.cuh"
+#include "cuda/nbody/pair_sums.cuh"
+
+// A block moves a group of bodies, and a warp one of its axes.
+static __global__ void move_groups(const __grid_constant__ nbody_arrays arrays,
+                                   const __grid_constant__ nbody_stage stage, bool takes_sums) {
+  await_turn();
+  const int64_t body = arrays.own.first + blockIdx.x * NBODY_GROUP + threadIdx.x;
+  const int axis = threadIdx.y;
+  if (body >= arrays.count)
+    return;
+  const double mass = arrays.mass[body];
+  nbody_coordinate c = nbody_load_coordinate(&arrays, nbody_at(body, axis, 3));
+  if (takes_sums)
+    c.acceleration = nbody_take_sum(nbody_sum_of(arrays.sums, body, axis, 3), 3);
+  real *sources = (real *)arrays.sources;
+  sources[nbody_at(body, axis, NBODY_STEP_ROWS)] = (real)nbody_take_stage(&stage, takes_sums, &c);
+  if (axis == 0)
+    sources[nbody_at(body, NBODY_MASS_ROW, NBODY_STEP_ROWS)] = (real)mass;
+  nbody_store_coordinate(&arrays, nbody_at(body, axis, 3), c);
+}
+
+static fw_status move(fw_stream *stream, const nbody_arrays *arrays, const nbody_stage *stage,
+                      bool takes_sums) {
+  if (arrays->own.count == 0)
+    return FW_OK;
+  return launch_chained<move_groups>(stream, fw_divide_up(arrays->own.count, NBODY_GROUP),
+                                     dim3(NBODY_GROUP, 3), *arrays, *stage, takes_sums);
+}
+
+// Targets a lane. Wide tiles waste least in the loop, and narrow ones share few bodies out more evenly.
+enum { WIDE = FW_BY_PRECISION(16, 8), NARROW = 4 };
+
+// The time of the busiest multiprocessor; a turn costs about half a pair beside its pairs.
+template <int HELD> static double cost_of(const nbody_arrays *arrays) {
+  return (double)fw_divide_up(ring_for<HELD>(arrays).parts, arrays->multiprocessors) * (HELD + 0.5);
+}
+
+static fw_status sum_pairs(fw_stream *stream, const nbody_arrays *arrays, nbody_pairs pairs) {
+  if (arrays->own.count == 0)
+    return FW_OK;
+  if (!nbody_is_plain(arrays->law))
+    return launch_runs<NARROW, false, 3, 1>(stream, arrays, pairs);
+  if (cost_of<NARROW>(arrays) < cost_of<WIDE>(arrays))
+    return launch_runs<NARROW, true, 4, 4>(stream, arrays, pairs);
+  return launch_runs<WIDE, true, 2, 2>(stream, arrays, pairs);
+}
+
+static fw_status run_steps(fw_stream *stream, const nbody_arrays *arrays, const nbody_scheme *scheme,
+                           int steps) {
+  if (!nbody_is_plain(arrays->law))
+    return launch_few<false, 1>(stream, arrays, scheme, steps);
+  if (arrays->count <= FEW_THREADS)
+    return launch_few<true, 1>(stream, arrays, scheme, steps);
+  return launch_few<true, 4>(stream, arrays, scheme, steps);
+}
+
+FW_DEFINE_KERNELS(nbody_step_kernels) = {move, sum_pairs, run_steps};

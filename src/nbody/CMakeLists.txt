@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX _cpu.c)
+fw_add_sources(${sources} LIBRARIES MPI::MPI_C)
+fw_add_kernels(nbody BITS 32 64 CPU step_kernels_cpu.c hermite_kernels_cpu.c CUDA step_kernels.cu hermite_kernels.cu)
+fw_add_kernels(nbody_survey BITS 64 CPU survey_kernels_cpu.c CUDA survey_kernels.cu)

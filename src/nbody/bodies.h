@@ -1,0 +1,34 @@
+// Bodies in the user's units and frame, as a file or a model gives them.
+#pragma once
+
+#include "core/arena.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+struct nbody_body {
+  double mass, position[3], velocity[3];
+};
+
+static inline double nbody_dot(const double a[3], const double b[3]) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static inline double nbody_distance(const double a[3], const double b[3]) {
+  const double d[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+  return sqrt(nbody_dot(d, d));
+}
+
+// All the bodies as one: their mass, at their center of mass.
+struct nbody_body nbody_center_of(const struct nbody_body *bodies, int64_t count);
+
+struct nbody_weighted {
+  double value, weight;
+};
+
+// For each rising fraction, the least value at which that much of all the weight is reached. Reorders the
+// items, in time proportional to their number.
+void nbody_find_quantiles(struct nbody_weighted *items, int64_t count, const double *fractions,
+                          int fraction_count, double *values);
+
+double nbody_median(struct nbody_weighted *items, int64_t count);

@@ -1,0 +1,82 @@
+// What a back end supplies. No result depends on the number of ranks or threads, or on their timing.
+#pragma once
+
+#include "core/device.h"
+#include "nbody/arrays.h"
+
+// What is done to each coordinate between two force sums. Each list holds the weights of the velocity, the
+// latest acceleration and the kept value, as they are after `closing_kick` and before the rest.
+struct nbody_stage {
+  double closing_kick; // ends the step before
+  double trial[3];     // from the position to where the force is taken next
+  double drift[3], kick[3], keep[3];
+};
+
+enum { NBODY_MOST_STAGES = 4 };
+
+// A step starts with the acceleration at its position, and its last trial position is the next step's own.
+struct nbody_scheme {
+  int stage_count;
+  struct nbody_stage stages[NBODY_MOST_STAGES];
+};
+
+// Ends a run of steps.
+FW_INLINE struct nbody_stage nbody_closing_stage(const struct nbody_scheme *scheme) {
+  const struct nbody_stage stage = {scheme->stages[0].closing_kick};
+  return stage;
+}
+
+// A rank's pairs come in two parts, so that it can start before the others' positions have come.
+enum nbody_pairs { NBODY_INNER_PAIRS = 1, NBODY_OUTER_PAIRS = 2, NBODY_ALL_PAIRS = 3 };
+
+// The most bodies for `run_steps`.
+FW_INLINE int64_t nbody_few(const struct fw_device *device, enum fw_precision precision) {
+  return device->is_gpu ? device->multiprocessors * (precision == FW_SINGLE ? 24 : 16) : 40;
+}
+
+struct nbody_step_kernels {
+  // Moves the rank's own bodies and writes their sources. With `takes_sums` it first empties their sums
+  // into their accelerations; without, it starts a run of steps and leaves out the closing kick.
+  fw_status (*move)(struct fw_stream *stream, const struct nbody_arrays *arrays,
+                    const struct nbody_stage *stage, bool takes_sums);
+
+  // Takes each pair once, and adds to the sums of both bodies: see ring.h.
+  fw_status (*sum_pairs)(struct fw_stream *stream, const struct nbody_arrays *arrays, enum nbody_pairs pairs);
+
+  // Whole steps of a few bodies that are all this rank's.
+  fw_status (*run_steps)(struct fw_stream *stream, const struct nbody_arrays *arrays,
+                         const struct nbody_scheme *scheme, int steps);
+};
+FW_DECLARE_KERNELS(nbody_step_kernels);
+
+// One block step is these in order. They do nothing once the clock has stopped.
+struct nbody_hermite_kernels {
+  // Writes the sources of all bodies, and lists the active ones among the rank's own.
+  fw_status (*predict)(struct fw_stream *stream, const struct nbody_arrays *arrays);
+
+  // Sums their accelerations and jerks, and moves the clock on.
+  fw_status (*sum_active)(struct fw_stream *stream, const struct nbody_arrays *arrays);
+
+  // Only where ranks share the bodies: empties the sums into reports.
+  fw_status (*report)(struct fw_stream *stream, const struct nbody_arrays *arrays,
+                      struct nbody_report *reports);
+
+  // Corrects the bodies of all ranks' reports or, without any, the active ones.
+  fw_status (*correct)(struct fw_stream *stream, const struct nbody_arrays *arrays,
+                       const struct nbody_report *reports, int32_t count);
+};
+FW_DECLARE_KERNELS(nbody_hermite_kernels);
+
+// What a body sees of the others that have mass.
+enum nbody_survey {
+  NBODY_POTENTIAL,
+  NBODY_NEARNESS, // 1 / the least distance
+  NBODY_HASTE,    // 1 / the square of the shortest time in which a pair changes
+};
+
+// In double precision only.
+struct nbody_survey_kernels {
+  // Fills `measure` for the rank's own bodies, from the state of all.
+  fw_status (*survey)(struct fw_stream *stream, const struct nbody_arrays *arrays, enum nbody_survey kind);
+};
+FW_DECLARE_KERNELS(nbody_survey_kernels);

@@ -1,0 +1,12 @@
+// The bodies in files: results, and Gadget-style snapshots with their XDMF. The host's state must be current.
+#pragma once
+
+#include "nbody/system.h"
+
+void nbody_describe_bodies(const struct nbody_system *system, double time, struct fw_contents *results);
+
+// Both are collective.
+fw_status nbody_write_snapshot(const struct nbody_system *system, int64_t number, double time);
+fw_status nbody_write_xdmf(const struct nbody_system *system, const double *times, int64_t count);
+
+enum { NBODY_RESULT_BYTES = 88, NBODY_SNAPSHOT_BYTES = 72 }; // a body

@@ -1,0 +1,175 @@
+#include "nbody/system.h"
+
+#include "nbody/exact_sums.h"
+#include "nbody/exchange.h"
+
+#include <string.h>
+
+struct fw_slab nbody_block_of(const struct nbody_system *system, int rank) {
+  if (rank >= system->owners)
+    return (struct fw_slab){system->count, 0};
+  return fw_slab_of(system->count, system->device.tile, rank, system->owners);
+}
+
+size_t nbody_source_bytes(const struct nbody_system *system) {
+  const size_t rows = system->settings.integrator == NBODY_HERMITE ? NBODY_HERMITE_ROWS : NBODY_STEP_ROWS;
+  return rows * (system->settings.precision == FW_SINGLE ? sizeof(float) : sizeof(double));
+}
+
+enum twin { NO_TWIN, PLAIN_TWIN, PINNED_TWIN };
+
+struct need {
+  size_t offset; // of its pointer in struct nbody_arrays
+  size_t bytes;
+  enum twin twin;
+};
+
+enum { MOST_NEEDS = 16 };
+
+static int list_needs(const struct nbody_system *system, struct need needs[MOST_NEEDS]) {
+  const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
+  const bool is_few = system->count <= nbody_few(&system->job->device, system->settings.precision);
+  const size_t all = (size_t)system->padded, row = all * sizeof(double);
+  const size_t own = (size_t)fw_round_up(system->device.own.count, NBODY_GROUP);
+  const enum twin exchanged = system->owners > 1 && !is_hermite ? PINNED_TWIN : NO_TWIN;
+  int count = 0;
+#define NEED(member, ...) needs[count++] = (struct need){offsetof(struct nbody_arrays, member), __VA_ARGS__}
+  NEED(mass, row, PLAIN_TWIN);
+  NEED(measure, row, PLAIN_TWIN);
+  NEED(position, 3 * row, PLAIN_TWIN);
+  NEED(velocity, 3 * row, PLAIN_TWIN);
+  NEED(acceleration, 3 * row, PLAIN_TWIN);
+  NEED(sources, all * nbody_source_bytes(system), exchanged);
+  NEED(sums, NBODY_LEVELS * (is_hermite ? 6 * own * sizeof(double) : 3 * row), exchanged);
+  if (is_hermite) {
+    NEED(jerk, 3 * row, PLAIN_TWIN);
+    NEED(leftover, 3 * row, PLAIN_TWIN);
+    NEED(last_tick, row, PLAIN_TWIN);
+    NEED(step, row, PLAIN_TWIN);
+    NEED(active, own * sizeof(int32_t));
+    NEED(clock, sizeof(struct nbody_clock), PINNED_TWIN);
+  } else {
+    NEED(kept, 3 * row);
+    NEED(board, is_few ? all * NBODY_BOARD_BYTES : 0);
+  }
+#undef NEED
+  return count;
+}
+
+// It depends on the count and the device alone, since results depend on it.
+static int choose_tile(const struct nbody_system *system) {
+  if (system->job->device.is_gpu || system->count >= 16384)
+    return NBODY_MOST_TILE;
+  return system->count >= 4096 ? NBODY_MOST_TILE / 2 : NBODY_MOST_TILE / 4;
+}
+
+void nbody_plan_system(struct nbody_system *system) {
+  struct fw_job *job = system->job;
+  const struct nbody_law law = system->settings.law;
+  const double length = system->frame.length;
+  system->padded = fw_round_up(system->count, NBODY_MOST_TILE);
+  system->device = (struct nbody_arrays){
+      .count = system->count,
+      .tile = choose_tile(system),
+      .multiprocessors = job->device.multiprocessors,
+      .law = {law.softening_squared / length / length, law.inverse_length * length, law.difference / length},
+  };
+  const int64_t few = fw_max(system->device.tile, nbody_few(&job->device, system->settings.precision));
+  system->owners = system->count <= few ? 1 : job->ranks;
+  system->is_working = job->rank < system->owners;
+  system->device.own = nbody_block_of(system, job->rank);
+  system->host = system->device;
+
+  job->plan.split = system->owners == 1 ? fw_format(job->arena, "all %ld bodies on one rank", system->count)
+                                        : fw_format(job->arena, "blocks of up to %ld bodies",
+                                                    nbody_block_of(system, 0).count);
+  struct need needs[MOST_NEEDS];
+  for (int i = list_needs(system, needs) - 1; i >= 0; i--) {
+    job->plan.device_bytes += (double)needs[i].bytes;
+    job->plan.host_bytes += job->device.is_gpu && needs[i].twin ? (double)needs[i].bytes : 0;
+  }
+  job->plan.host_bytes += (double)system->count * (sizeof(struct nbody_body) + sizeof *system->masses);
+}
+
+static fw_status allocate(const struct nbody_system *system, void *device_pointer, void *host_pointer,
+                          size_t bytes, enum twin twin) {
+  const struct fw_device *device = &system->job->device;
+  FW_TRY(fw_device_allocate(device, device_pointer, bytes));
+  if (!device->is_gpu)
+    memcpy(host_pointer, device_pointer, sizeof(void *));
+  else if (twin == PLAIN_TWIN)
+    memcpy(host_pointer, &(void *){fw_allocate(device->arena, 1, bytes)}, sizeof(void *));
+  else if (twin == PINNED_TWIN)
+    return fw_staging_allocate(device, host_pointer, bytes);
+  return FW_OK;
+}
+
+fw_status nbody_allocate_twins(const struct nbody_system *system, void *device_pointer, void *host_pointer,
+                               size_t bytes) {
+  return allocate(system, device_pointer, host_pointer, bytes, PINNED_TWIN);
+}
+
+fw_status nbody_create_system(struct nbody_system *system) {
+  struct need needs[MOST_NEEDS];
+  for (int i = list_needs(system, needs) - 1; i >= 0; i--)
+    FW_TRY(allocate(system, (char *)&system->device + needs[i].offset,
+                    (char *)&system->host + needs[i].offset, needs[i].bytes, needs[i].twin));
+  system->masses = FW_NEW(system->job->arena, double, system->count);
+  return fw_stream_create(&system->job->device, &system->stream);
+}
+
+fw_status nbody_fetch(const struct nbody_system *system, void *host, const void *device, size_t bytes) {
+  if (host != device)
+    FW_TRY(fw_stream_copy(system->stream, host, device, bytes));
+  return fw_stream_wait(system->stream);
+}
+
+fw_status nbody_send(const struct nbody_system *system, void *device, const void *host, size_t bytes) {
+  return host == device ? FW_OK : fw_stream_copy(system->stream, device, host, bytes);
+}
+
+fw_status nbody_send_state(struct nbody_system *system) {
+  const struct nbody_arrays *host = &system->host, *device = &system->device;
+  const double length = system->frame.length, speed = length / system->frame.time;
+  for (int64_t i = 0; i < system->count; i++)
+    host->mass[i] = system->settings.units.G * system->masses[i] / length / speed / speed;
+  const size_t row = (size_t)system->padded * sizeof(double);
+  FW_TRY(nbody_send(system, device->mass, host->mass, row));
+  FW_TRY(nbody_send(system, device->position, host->position, 3 * row));
+  FW_TRY(nbody_send(system, device->velocity, host->velocity, 3 * row));
+  FW_TRY(nbody_send(system, device->acceleration, host->acceleration, 3 * row));
+  return fw_stream_wait(system->stream);
+}
+
+fw_status nbody_set_bodies(struct nbody_system *system, const struct nbody_body *bodies) {
+  const struct nbody_frame *frame = &system->frame;
+  const double speed = frame->length / frame->time;
+  for (int64_t i = 0; i < system->count; i++) {
+    system->masses[i] = bodies[i].mass;
+    for (int axis = 0; axis < 3; axis++) {
+      const int64_t at = nbody_at(i, axis, 3);
+      system->host.position[at] = (bodies[i].position[axis] - frame->origin[axis]) / frame->length;
+      system->host.velocity[at] = (bodies[i].velocity[axis] - frame->velocity[axis]) / speed;
+    }
+  }
+  return nbody_send_state(system);
+}
+
+fw_status nbody_share_state(struct nbody_system *system) {
+  FW_TRY(nbody_share(system, system->device.position, system->host.position, 3 * sizeof(double)));
+  FW_TRY(nbody_share(system, system->device.velocity, system->host.velocity, 3 * sizeof(double)));
+  return nbody_share(system, system->device.acceleration, system->host.acceleration, 3 * sizeof(double));
+}
+
+fw_status nbody_survey(struct nbody_system *system, enum nbody_survey kind, struct nbody_law law) {
+  struct nbody_arrays arrays = system->device;
+  arrays.law = law;
+  FW_TRY(FW_PICK_KERNELS(nbody_survey_kernels, system->job->device.instructions, FW_DOUBLE)
+             ->survey(system->stream, &arrays, kind));
+  return nbody_share(system, system->device.measure, system->host.measure, sizeof(double));
+}
+
+double nbody_potential_of(const struct nbody_system *system, int64_t body) {
+  const double speed = system->frame.length / system->frame.time;
+  return system->host.measure[body] * speed * speed;
+}

@@ -1,0 +1,67 @@
+"""Bodies in and out of the N-body solver, and plain NumPy sums to hold it against."""
+
+import itertools
+
+import numpy as np
+
+# Fewer bodies than this run on the CPU even beside a GPU.
+ENOUGH_FOR_A_GPU = 130
+_numbers = itertools.count()
+
+
+def write_bodies(bodies):
+    path = f"bodies{next(_numbers)}.txt"
+    np.savetxt(path, bodies, fmt="%.17g")
+    return path
+
+
+def case(bodies, **keys):
+    """A case for a table of m x y z vx vy vz, a path, or a model's keys."""
+    if isinstance(bodies, np.ndarray):
+        bodies = write_bodies(bodies)
+    return {"solver": "nbody", "bodies": bodies if isinstance(bodies, dict) else str(bodies), **keys}
+
+
+def filled_for(device, bodies):
+    """Adds far test particles, so that a GPU takes the bodies itself."""
+    if device == "cpu" or len(bodies) >= ENOUGH_FOR_A_GPU:
+        return bodies
+    far = np.zeros((ENOUGH_FOR_A_GPU - len(bodies), 7))
+    far[:, 1:4] = bodies[:, 1:4].mean(0)
+    far[:, 3] += 1e3 * np.ptp(bodies[:, 1:4], axis=0).max() * (1 + np.arange(len(far)))
+    return np.vstack([bodies, far])
+
+
+def random_cluster(count, seed=1):
+    """Unequal masses, with some test particles among them."""
+    random = np.random.default_rng(seed)
+    masses = random.lognormal(size=count) * (random.random(count) > 0.05 * (count > 3))
+    return np.column_stack(
+        [masses / masses.sum(), random.normal(0, 0.6, (count, 3)), random.normal(0, 0.35, (count, 3))]
+    )
+
+
+def bodies_of(results, count=None):
+    names = ["mass", "position", "velocity"]
+    return np.column_stack([results[f"bodies/{name}"] for name in names])[:count]
+
+
+def newton(bodies, G=1.0, softening=0.0, targets=None):
+    """Accelerations and potentials, in extended precision."""
+    mass, position = bodies[:, 0].astype(np.longdouble), bodies[:, 1:4].astype(np.longdouble)
+    accelerations, potentials = [], []
+    for i in range(len(bodies)) if targets is None else targets:
+        others = (np.arange(len(bodies)) != i) & (mass > 0)
+        d = position[others] - position[i]
+        inverse = 1 / np.sqrt((d * d).sum(1) + softening**2)
+        accelerations.append(G * (mass[others] * inverse**3) @ d)
+        potentials.append(-G * mass[others] @ inverse)
+    return np.array(accelerations, float), np.array(potentials, float)
+
+
+def relative_errors(vectors, expected):
+    return np.linalg.norm(vectors - expected, axis=1) / np.linalg.norm(expected, axis=1)
+
+
+def rms(values):
+    return np.sqrt(np.mean(np.square(values)))

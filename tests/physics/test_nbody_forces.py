@@ -1,0 +1,114 @@
+import json
+
+import numpy as np
+import pytest
+
+from nbody_tools import case, filled_for, newton, random_cluster, relative_errors, rms
+
+RMS_LIMIT = {"double": 1e-13, "single": 1e-6}
+LAWS = [{}, {"softening": 1}, {"law": "negexp"}]
+
+
+@pytest.mark.parametrize("force_from", ["gradient", "potential"])
+@pytest.mark.parametrize("law", range(3))
+def test_pair_laws(run, reference, device, law, force_from):
+    table = np.loadtxt(reference / "nbody/pair_laws.txt")
+    bodies = np.zeros((1 + len(table), 7))
+    bodies[0, 0] = 1
+    bodies[1:, 1] = table[:, 0]
+    keys = {"integrator": "leapfrog", "force_from": force_from, "end_time": 0, **LAWS[law]}
+    results = run(case(filled_for(device, bodies), **keys), device=device)
+    rows = slice(1, len(bodies))
+    column, tolerance = (2 + 2 * law, 1e-12) if force_from == "gradient" else (7 + law, 1e-9)
+    np.testing.assert_allclose(-results["bodies/acceleration"][rows, 0], table[:, column], rtol=tolerance)
+    np.testing.assert_allclose(results["bodies/potential"][rows], table[:, 1 + 2 * law], rtol=1e-12)
+
+
+@pytest.mark.parametrize("precision", ["double", "single"])
+@pytest.mark.parametrize(("integrator", "ranks"), [("leapfrog", 3), ("hermite", 1)])
+@pytest.mark.parametrize(
+    ("law", "column"), [({}, 0), ({"softening": 1 / 32}, 7), ({"law": "negexp"}, 10)], ids=str
+)
+def test_reference_forces(run, reference, device, ranks, integrator, precision, law, column):
+    table = np.loadtxt(reference / "nbody/plummer256_forces.txt")
+    keys = {"integrator": integrator, "precision": precision, "end_time": 0, **law}
+    results = run(case(reference / "nbody/plummer256.txt", **keys), device=device, ranks=ranks)
+    errors = relative_errors(results["bodies/acceleration"], table[:, column : column + 3])
+    assert rms(errors) < RMS_LIMIT[precision]
+    assert errors.max() < 2e-5
+    if "softening" in law:
+        expected = json.loads((reference / "nbody/expected.json").read_text())["plummer256 softened"]
+        assert results["series/potential"][0] == pytest.approx(expected["potential"], rel=1e-13)
+    else:
+        np.testing.assert_allclose(results["bodies/potential"], table[:, 13 if law else 6], rtol=1e-13)
+
+
+@pytest.mark.parametrize("precision", ["double", "single"])
+@pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
+@pytest.mark.parametrize("count", [2, 41, 131, 1025, 4300, 16411])
+def test_forces_after_a_step_equal_a_plain_sum(run, device, count, integrator, precision):
+    if device == "cpu" and count > 5000 and integrator == "hermite":
+        count = 2600
+    keys = {"integrator": integrator, "precision": precision, "G": 3, "softening": 0.05, "end_time": 1e-5}
+    results = run(case(random_cluster(count, seed=count), **keys), device=device)
+    moved = np.column_stack([results["bodies/mass"], results["bodies/position"]])
+    targets = np.unique(np.linspace(0, count - 1, 100).astype(int))
+    accelerations, potentials = newton(moved, 3, 0.05, targets)
+    assert rms(relative_errors(results["bodies/acceleration"][targets], accelerations)) < RMS_LIMIT[precision]
+    np.testing.assert_allclose(results["bodies/potential"][targets], potentials, rtol=1e-13)
+    pulls = results["bodies/mass"][:, None] * results["bodies/acceleration"]
+    assert np.abs(pulls.sum(0)).max() < RMS_LIMIT[precision] * np.abs(pulls).sum()
+
+
+@pytest.mark.parametrize("instructions", ["baseline", "avx2", "avx512"])
+@pytest.mark.parametrize("precision", ["double", "single"])
+def test_every_instruction_set(run, instructions, precision):
+    bodies, env = random_cluster(301), {"FIELDWORK_CPU": instructions}
+    try:
+        found = [
+            run(case(bodies, integrator=integrator, precision=precision, end_time=0), env=env)
+            for integrator in ("leapfrog", "hermite")
+        ]
+    except AssertionError as failure:
+        if "not an instruction set" not in str(failure):
+            raise
+        pytest.skip(f"{instructions} does not run here")
+    for results in found:
+        assert rms(relative_errors(results["bodies/acceleration"], newton(bodies)[0])) < RMS_LIMIT[precision]
+
+
+@pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
+def test_single_precision_serves_a_far_fast_cluster_in_metres(run, device, integrator):
+    G, bodies = 6.674e-11, random_cluster(300) * [2e33, *[3e16] * 3, *[2e3] * 3]
+    bodies += [0, 2.4e20, -1e20, 0, 0, 2.2e5, 0]
+    keys = {"integrator": integrator, "precision": "single", "G": G, "softening": 1e15, "end_time": 1e13}
+    results = run(case(bodies, **keys, **({"step": 1e11} if integrator == "leapfrog" else {})), device=device)
+    moved = np.column_stack([results["bodies/mass"], results["bodies/position"]])
+    assert rms(relative_errors(results["bodies/acceleration"], newton(moved, G, 1e15)[0])) < 1e-6
+    center = np.average(bodies[:, 1:4] + 1e13 * bodies[:, 4:], axis=0, weights=bodies[:, 0])
+    np.testing.assert_allclose(results["series/center"][-1], center, atol=1e-5 * 3e16, rtol=0)
+
+
+def test_forces_keep_their_digits_over_thirty_powers_of_ten(run, device):
+    bodies = random_cluster(200)
+    bodies[0, :4] = [0.01, 0, 0, 0]
+    bodies[1, :4] = [0.01, 1e-11, 0, 0]
+    bodies[2, 1] = 3e4
+    results = run(case(bodies, integrator="leapfrog", end_time=0), device=device)
+    assert relative_errors(results["bodies/acceleration"], newton(bodies)[0]).max() < 1e-13
+
+
+@pytest.mark.parametrize("integrator", ["rk4", "hermite"])
+def test_test_particles_may_coincide_and_exert_nothing(run, device, integrator):
+    bodies = np.array([[2, 0, 0, 0, 0, 0, 0], [0, 2, 0, 0, 0, 1, 0], [0, 2, 0, 0, 0, 1, 0]], float)
+    results = run(case(filled_for(device, bodies), integrator=integrator, end_time=1), device=device)
+    assert not results["bodies/position"][0].any()
+    circle = [2 * np.cos(0.5), 2 * np.sin(0.5), 0]
+    np.testing.assert_allclose(results["bodies/position"][1:3], [circle, circle], atol=1e-5)
+
+
+def test_negexp_lets_bodies_coincide(run, device):
+    bodies = np.array([[1, 0, 0, 0, 0, 0, 0], [3, 0, 0, 0, 0, 0, 0], [0, 1, 0, 0, 0, 0, 0]], float)
+    results = run(case(filled_for(device, bodies), law="negexp", length=2, end_time=0.5), device=device)
+    assert not results["bodies/acceleration"][:2].any()
+    np.testing.assert_allclose(results["bodies/potential"][:2], [-1.5, -0.5], rtol=1e-14)

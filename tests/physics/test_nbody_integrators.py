@@ -1,0 +1,123 @@
+import csv
+
+import numpy as np
+import pytest
+
+from nbody_tools import bodies_of, case, filled_for, random_cluster
+
+ORDERS = {"euler": 1, "symplectic-euler": 1, "leapfrog": 2, "heun": 2, "rk4": 4, "hermite": 4}
+FIXED = [name for name in ORDERS if name != "hermite"]
+UNCHECKED = {"max_energy_error": float("inf")}
+
+
+@pytest.mark.parametrize("scheme", FIXED)
+def test_reference_schemes(run, reference, device, scheme):
+    with open(reference / "nbody/eight_schemes.csv") as file:
+        expected = np.array([row[4:] for row in csv.reader(file) if row[0] == scheme], float)
+    bodies = filled_for(device, np.loadtxt(reference / "nbody/eight.txt"))
+    keys = {"integrator": scheme, "step": 1 / 128, "end_time": 2, **UNCHECKED}
+    results = run(case(bodies, **keys), device=device, ranks=3 if scheme == "rk4" else 1)
+    np.testing.assert_allclose(bodies_of(results, 3)[:, 1:], expected, atol=1e-12, rtol=0)
+    assert results.attrs["timing/steps"]["count"] == 256
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(
+    ("start", "end", "keys", "position_error", "energy_error", "body_steps"),
+    [
+        ("outer", "outer_t65536", {"units": "au_msun_day", "end_time": 65536}, 4e-4, 5e-7, 7693),
+        ("eight", "eight_t2", {"end_time": 2}, 1e-7, 2e-9, 674),
+        ("pythagorean", "pythagorean_t10", {"end_time": 10}, 1e-5, 5e-7, 8986),
+        ("plummer256", "plummer256_t0.25", {"end_time": 0.25}, 2e-9, 2e-10, 20875),
+        ("plummer256", "plummer256_soft_t0.25", {"end_time": 0.25, "softening": 1 / 32}, 1e-9, 2e-10, 18190),
+    ],
+)
+def test_reference_hermite(
+    run, reference, device, ranks, start, end, keys, position_error, energy_error, body_steps
+):
+    bodies, expected = (np.loadtxt(reference / f"nbody/{name}.txt") for name in (start, end))
+    whole = {"output_every": keys["end_time"]} if ranks == 1 else {}
+    results = run(case(filled_for(device, bodies), eta=0.0025, **keys, **whole), device=device, ranks=ranks)
+    assert np.abs(results["bodies/position"][: len(bodies)] - expected[:, 1:4]).max() < 10 * position_error
+    assert abs(results["series/energy_error"][-1]) < 10 * energy_error
+    if whole and len(results["bodies/mass"]) == len(bodies):
+        assert results.attrs["timing/steps"]["body_steps"] == pytest.approx(body_steps, rel=0.02)
+
+
+def test_the_figure_eight_closes(run, reference):
+    results = run(case(reference / "nbody/eight.txt", eta=1e-4, end_time=6.32591398))
+    np.testing.assert_allclose(
+        bodies_of(results), np.loadtxt(reference / "nbody/eight_period.txt"), atol=1e-8
+    )
+    assert results["series/time"][-1] == 6.32591398
+
+
+def test_burrau_ends_as_a_binary_and_an_escaper(run):
+    bodies = np.array([[3, 1, 3, 0, 0, 0, 0], [4, -2, -1, 0, 0, 0, 0], [5, 1, -1, 0, 0, 0, 0]], float)
+    _, four, five = end = bodies_of(run(case(bodies, eta=1e-5, end_time=70)))
+    assert (end[0, 1:3] > 5).all()
+    d, u = (five - four)[1:4], (five - four)[4:]
+    axis = 1 / (2 / np.linalg.norm(d) - u @ u / 9)
+    assert axis == pytest.approx(0.55, abs=0.03)
+    assert np.sqrt(1 - np.sum(np.cross(d, u) ** 2) / (9 * axis)) == pytest.approx(0.99, abs=0.005)
+
+
+def circling_pair(time, G, softening):
+    """Masses 3 and 1, a unit apart on circles, far from the origin and moving."""
+    spin = np.sqrt(4 * G / (1 + softening**2) ** 1.5)
+    out = np.array([np.cos(spin * time), 0.6 * np.sin(spin * time), 0.8 * np.sin(spin * time)])
+    along = spin * np.array([-np.sin(spin * time), 0.6 * np.cos(spin * time), 0.8 * np.cos(spin * time)])
+    drift = np.array([3.0, 0, -40])
+    center = np.array([1e4, -2e3, 0]) + drift * time
+    return np.array([[m, *(center + r * out), *(drift + r * along)] for m, r in [(3, -0.25), (1, 0.75)]])
+
+
+@pytest.mark.parametrize("integrator", ORDERS)
+def test_order_with_softening_and_another_g_far_from_the_origin(run, device, integrator):
+    errors = []
+    for step in np.array([1, 0.5]) / (512 if ORDERS[integrator] == 1 else 16):
+        # A large eta leaves Hermite's steps at the output interval, once they have grown from the first.
+        stepping = (
+            {"eta": 1, "output_every": float(step)} if integrator == "hermite" else {"step": float(step)}
+        )
+        keys = {"integrator": integrator, "G": 0.7, "softening": 0.3, "end_time": 1, **stepping, **UNCHECKED}
+        results = run(case(filled_for(device, circling_pair(0, 0.7, 0.3)), **keys), device=device)
+        errors.append(np.abs(bodies_of(results, 2) - circling_pair(1, 0.7, 0.3)).max())
+    assert np.log2(errors[0] / errors[1]) == pytest.approx(ORDERS[integrator], abs=0.15)
+
+
+def test_hermite_and_rk4_agree_under_negexp(run, device):
+    bodies, keys = random_cluster(140), {"law": "negexp", "length": 0.3, "end_time": 0.25}
+    hermite = run(case(bodies, eta=0.001, **keys), device=device)
+    rk4 = run(case(bodies, integrator="rk4", step=1 / 512, **keys), device=device)
+    np.testing.assert_allclose(bodies_of(hermite), bodies_of(rk4), atol=1e-8)
+    assert abs(hermite["series/energy_error"][-1]) < 1e-10
+
+
+@pytest.mark.parametrize("scheme", FIXED)
+def test_many_bodies_step_as_few_do(run, device, scheme):
+    """Test particles change which kernels run, and on how many ranks, but not what the massive bodies do."""
+    few, many = random_cluster(30), random_cluster(5000 if device == "gpu" else 400, seed=2)
+    many[:, 0] = 0
+    places = np.linspace(0, len(many) - 1, len(few)).astype(int)
+    many[places] = few
+    keys = {"integrator": scheme, "step": 0.01, "end_time": 0.205, "softening": 0.1, "output_every": 1}
+    results = run(case(many, **keys), device=device, ranks=3 if scheme == "rk4" else 1)
+    np.testing.assert_allclose(bodies_of(results)[places], bodies_of(run(case(few, **keys))), atol=1e-13)
+
+
+@pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
+def test_one_body_on_three_ranks_goes_straight(run, device, integrator):
+    bodies = np.array([[2, 1, 2, 3, 0.5, 0, -1]])
+    results = run(case(bodies, integrator=integrator, end_time=3), device=device, ranks=3)
+    np.testing.assert_allclose(bodies_of(results), [[2, 2.5, 2, 0, 0.5, 0, -1]], atol=1e-14)
+    assert not results["series/energy_error"].any()
+    assert results["series/kinetic"][-1] == 1.25
+
+
+def test_times_are_counted_and_the_last_step_is_shortened(run):
+    keys = {"integrator": "rk4", "step": 0.05, "output_every": 0.1, "end_time": 0.42, "G": 0.7}
+    results = run(case(circling_pair(0, 0.7, 0), **keys))
+    assert list(results["series/time"]) == [0, 0.1, 0.2, 0.3, 0.4, 0.42]
+    assert results.attrs["timing/steps"]["count"] == 9
+    np.testing.assert_allclose(bodies_of(results), circling_pair(0.42, 0.7, 0), atol=1e-5)

@@ -1,0 +1,219 @@
+"""Outputs, checkpoints, and what must not depend on ranks or threads."""
+
+import json
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import h5py
+import numpy as np
+import pytest
+
+import program
+from nbody_tools import bodies_of, case, filled_for, newton, random_cluster
+from program import Results, assert_same_bits, case_file, fieldwork, only_error
+
+STEPPINGS = {"hermite": {"eta": 0.02}, "leapfrog": {"step": 1 / 512}, "rk4": {"step": 1 / 256}}
+
+
+def shared_case(device, integrator, count=None, **keys):
+    """Large enough for ranks to share it, and with an uneven last block."""
+    bodies = {"model": "plummer", "count": count or (4700 if device == "gpu" else 333)}
+    stepping = {"integrator": integrator, **STEPPINGS[integrator]}
+    return case(bodies, **{"softening": 0.05, "end_time": 0.125, "output_every": 1 / 32, **stepping, **keys})
+
+
+def interrupt(case, *words, status=75, device="cpu", **options):
+    return fieldwork(
+        "run", case_file(case), *words, "-o", "run", "--device", device, status=status, **options
+    )
+
+
+def resume(case, *words, **options):
+    return program.run(case, *words, "--resume", folder="run", **options)
+
+
+def snapshots_of(folder):
+    return [Results(path.parent, path.name) for path in sorted(Path(folder).glob("snapshots/*"))]
+
+
+@pytest.mark.parametrize("precision", ["double", "single"])
+@pytest.mark.parametrize("integrator", ["hermite", "rk4"])
+def test_ranks_and_threads_change_no_bit(run, device, integrator, precision):
+    shared = shared_case(device, integrator, precision=precision, end_time=1 / 32)
+    alone = run(shared, device=device, env={"OMP_NUM_THREADS": "1"})
+    assert_same_bits(alone, run(shared, device=device, env={"OMP_NUM_THREADS": "3"}))
+    assert_same_bits(alone, run(shared, device=device, ranks=4 if precision == "single" else 3))
+
+
+@pytest.mark.parametrize(
+    ("integrator", "count"), [("hermite", None), ("leapfrog", None), ("leapfrog", 20), ("rk4", 200)]
+)
+def test_resuming_on_other_ranks_changes_no_bit(run, device, integrator, count):
+    shared = shared_case(device, integrator, count, snapshots=True)
+    straight = run(shared, device=device)
+    interrupt(shared, "--max-steps", 7, device=device, ranks=2)
+    interrupt(shared, "--resume", "--max-steps", 13, device=device)
+    resumed = resume(shared, device=device, ranks=3)
+    assert_same_bits(straight, resumed)
+    assert resumed.attrs["timing"]["work"] == straight.attrs["timing"]["work"]
+    for ours, theirs in zip(snapshots_of("run"), snapshots_of(straight.folder), strict=True):
+        assert_same_bits(ours, theirs)
+    assert Path("run/snapshots.xmf").read_text() == (straight.folder / "snapshots.xmf").read_text()
+
+
+@pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
+def test_a_gpu_run_goes_on_on_the_cpu(run, gpu, integrator):
+    shared = shared_case("cpu", integrator)
+    interrupt(shared, "--max-steps", 20, device=gpu)
+    np.testing.assert_allclose(bodies_of(resume(shared)), bodies_of(run(shared)), atol=1e-11)
+
+
+@pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
+def test_extending_equals_one_longer_run(run, device, integrator):
+    shared = shared_case(device, integrator, snapshots=True)
+    del shared["output_every"]
+    shared["bodies"]["count"] = 150
+    short = resume(shared, "end_time=0.5", device=device)
+    extended = resume(shared, "end_time=1", device=device, ranks=2)
+    assert_same_bits(extended, run(shared, "end_time=1", device=device))
+    assert_same_bits(short, Results("run", "results.previous.h5"))
+    assert [s.attrs["Header"]["Time"] for s in snapshots_of("run")] == [0, 0.5, 1]
+
+
+@pytest.mark.parametrize("integrator", ["hermite", "rk4"])
+def test_extending_from_between_steps_returns_to_the_grid(run, integrator):
+    shared = shared_case("cpu", integrator, 30)
+    for end_time in (0, 0.05, 0.051):
+        resume(shared, f"end_time={end_time}")
+    extended = resume(shared)
+    assert list(extended["series/time"]) == [0, 1 / 32, 0.05, 0.051, 2 / 32, 3 / 32, 4 / 32]
+    np.testing.assert_allclose(bodies_of(extended), bodies_of(run(shared)), atol=1e-6)
+
+
+def test_the_end_may_move_to_where_a_run_stopped_but_not_before(run):
+    shared = shared_case("cpu", "leapfrog", 30)
+    interrupt(shared, "--max-steps", 20)
+    refused = interrupt(shared, "--resume", "end_time=0.01", status=2)
+    assert "has reached t = 0.0390625" in only_error(refused.stderr)
+    assert_same_bits(resume(shared, "end_time=0.0390625"), run(shared, "end_time=0.0390625"))
+
+
+def test_snapshots_after_the_checkpoint_are_written_again(run):
+    shared = shared_case("cpu", "leapfrog", 30, snapshots=True)
+    interrupt(shared, "--max-steps", 20)
+    early = Path("run/checkpoint.h5").read_bytes()
+    interrupt(shared, "--resume", "--max-steps", 30)
+    Path("run/checkpoint.h5").write_bytes(early)  # as if the second job had been killed
+    interrupt(shared, "--resume", "--max-steps", 1)
+    assert len(snapshots_of("run")) == Path("run/snapshots.xmf").read_text().count("<Time") == 2
+    assert_same_bits(resume(shared), run(shared))
+
+
+def test_a_changed_file_is_not_resumed():
+    bodies = random_cluster(5)
+    shared = case(bodies, integrator="leapfrog", softening=0.3)
+    interrupt(shared, "--max-steps", 2)
+    np.savetxt(shared["bodies"], bodies[::-1])
+    assert "this file differs" in only_error(interrupt(shared, "--resume", status=2).stderr)
+
+
+def test_series_equal_plain_sums(run, device):
+    bodies = random_cluster(150) + np.array([0, 50, 0, -7, 0, 3, 0])
+    results = run(case(bodies, G=2, softening=0.1, end_time=0.25, output_every=0.125), device=device, ranks=2)
+    end = bodies_of(results)
+    m, x, v = end[:, 0], end[:, 1:4], end[:, 4:]
+    acceleration, potential = newton(end, 2, 0.1)
+    W, T = m @ potential / 2, m @ np.sum(v * v, axis=1) / 2
+    inner = m @ np.sum((v - m @ v) ** 2, axis=1) / 2
+    first = bodies[:, 0] @ (np.sum(bodies[:, 4:] ** 2, axis=1) + newton(bodies, 2, 0.1)[1]) / 2
+    radii = np.linalg.norm(x - m @ x, axis=1)
+    fractions = results.attrs["series/lagrangian_radii"]["mass_fractions"]
+    expected = {
+        "time": 0.25,
+        "kinetic": T,
+        "potential": W,
+        "energy_error": (T + W - first) / abs(first),
+        "virial_ratio": T / -W,
+        "internal_kinetic": inner,
+        "virial": 2 * inner + W,
+        "momentum": m @ v,
+        "angular_momentum": m @ np.cross(x, v),
+        "center": m @ x,
+        "lagrangian_radii": np.sort(radii)[np.searchsorted(np.cumsum(m[np.argsort(radii)]), fractions)],
+    }
+    for name, value in expected.items():
+        assert len(results[f"series/{name}"]) == 3
+        np.testing.assert_allclose(results[f"series/{name}"][-1], value, rtol=1e-12, atol=1e-13, err_msg=name)
+    work = m @ np.sum((x - m @ x) * acceleration, axis=1)
+    assert results["series/force_virial"][-1] == pytest.approx(2 * inner + work, abs=1e-5)
+
+
+def test_work_and_step_statistics(run):
+    results = run(shared_case("cpu", "rk4", 100))
+    steps = results.attrs["timing/steps"]
+    assert results.attrs["timing"]["work"] == (1 + 4 * 32) * 100**2
+    assert (steps["count"], steps["body_steps"], steps["samples"]) == (32, 3200, 3)
+    assert steps["duration_min"] <= steps["duration_median"] <= steps["duration_max"]
+    assert steps["squertz"] == pytest.approx(100**2 / steps["duration_median"])
+    assert steps["log10_steps_per_second_max"] == pytest.approx(-np.log10(steps["duration_min"]))
+    assert steps["variability"] == pytest.approx(steps["duration_std"] / steps["duration_median"])
+
+
+@pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
+def test_bench_counts_its_work_and_writes_nothing(device, integrator):
+    path = case_file(shared_case("cpu", integrator, snapshots=True, end_time=0))
+    timed = json.loads(fieldwork("bench", path, "--steps", 50, "--json", "--device", device).stdout)
+    assert (
+        timed["work"] == 50 * 333**2 if integrator == "leapfrog" else 50 * 333 < timed["work"] < 50 * 333**2
+    )
+    assert [str(found) for found in Path().iterdir()] == [path]
+
+
+def test_snapshots_are_gadget_files_and_start_new_runs(run):
+    model = {"model": "king", "count": 300, "mass": 100, "half_mass_radius": 1}
+    keys = {"units": "pc_msun_myr", "end_time": 0.1, "output_every": 0.05, "snapshots": True}
+    results = run(case(model, **keys), ranks=3)
+    last = snapshots_of(results.folder)[-1]
+    assert np.array_equal(last["PartType1/Coordinates"], results["bodies/position"])
+    assert np.array_equal(last["PartType1/ParticleIDs"], np.arange(1, 301, dtype=np.uint64))
+    assert list(last.attrs["Header"]["NumPart_ThisFile"]) == [0, 300, 0, 0, 0, 0]
+    assert last.attrs["Header"]["BoxSize"] >= 2 * np.abs(results["bodies/position"]).max()
+
+    tree = ElementTree.parse(results.folder / "snapshots.xmf")
+    assert [float(time.get("Value")) for time in tree.iter("Time")] == [0, 0.05, 0.1]
+    for item in tree.iter("DataItem"):
+        name, dataset = item.text.split(":")
+        with h5py.File(results.folder / name) as file:
+            assert file[dataset].shape == tuple(map(int, item.get("Dimensions").split()))
+
+    for path in ("snapshots/snapshot_000002.hdf5", "results.h5"):
+        again = run(case(results.folder / path, end_time=0))
+        assert np.array_equal(bodies_of(again), bodies_of(results))
+        assert again["series/potential"][0] == pytest.approx(results["series/potential"][-1], rel=1e-14)
+    assert "is for G = 0.0044985" in run(case(results.folder / "results.h5", end_time=0, G=1)).stderr
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_too_large_an_energy_error_names_the_pair_and_can_be_resumed(device, ranks):
+    bodies = random_cluster(300)
+    bodies[[11, 280], 0] = 0.01
+    bodies[280, 1:] = bodies[11, 1:] + [1e-3, 0, 0, 0, 0, 0]
+    keys = {"integrator": "leapfrog", "step": 2e-4, "output_every": 2e-4, "end_time": 4e-4}
+    shared = case(bodies, **keys)
+    for words in ([], ["--resume"]):
+        message = only_error(interrupt(shared, *words, status=1, device=device, ranks=ranks).stderr)
+        assert "at t = 0.0002 the energy error" in message
+        assert message.count("bodies 12 and 281 (lines 12 and 281)") == 2
+        assert not Path("run/results.h5").exists()
+    assert len(resume(shared, "max_energy_error=.inf", device=device)["series/time"]) == 3
+
+
+def test_a_collision_stops_hermite_with_the_pair_and_the_time(device):
+    bodies = filled_for(
+        device, np.array([[0, 9, 9, 9, 0, 0, 0], [1, -1, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0.0]])
+    )
+    message = only_error(interrupt(case(bodies, end_time=3), status=1, device=device).stderr)
+    assert "no step is short enough for bodies 2 and 3" in message
+    assert float(re.search("at t = ([0-9.]+)", message)[1]) == pytest.approx(np.pi / np.sqrt(2), rel=1e-5)
+    assert Path("run/checkpoint.h5").exists()
