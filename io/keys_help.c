@@ -6,14 +6,14 @@
 #include <string.h>
 
 static const char *either(struct fw_arena *arena, const char *first, const char *second) {
-  return *first ? fw_format(arena, "%s | %s", first, second) : second;
+  return *first ? fw_format(arena, "%s or %s", first, second) : second;
 }
 
 static const char *describe_item(struct fw_arena *arena, const struct fw_key *key) {
   const char *text = "";
   for (struct fw_span rest = fw_span_of(key->type & FW_WORD ? key->words : ""); rest.length;) {
     const struct fw_span word = fw_next_word(&rest);
-    text = either(arena, text, fw_format(arena, "%.*s", FW_SPAN_ARGS(word)));
+    text = fw_format(arena, "%s%s%.*s", text, *text ? " | " : "", FW_SPAN_ARGS(word));
   }
   if (key->type & FW_FLAG)
     text = either(arena, text, "true | false");
@@ -35,10 +35,13 @@ static const char *describe_list(struct fw_arena *arena, struct fw_length length
     return item;
   if (length.least == length.most)
     return fw_format(arena, "a list of %d, each %s", length.most, item);
-  if (length.most != FW_MANY)
-    return fw_format(arena, "a list of %d to %d, each %s", length.least, length.most, item);
-  return length.least > 1 ? fw_format(arena, "a list of %d or more, each %s", length.least, item)
-                          : fw_format(arena, "a list, each %s", item);
+  const char *count = length.most != FW_MANY ? fw_format(arena, " of %d to %d", length.least, length.most)
+                      : length.least > 1     ? fw_format(arena, " of %d or more", length.least)
+                                             : "";
+  if (length.least > 1)
+    return fw_format(arena, "a list%s, each %s", count, item);
+  return length.most == 2 ? fw_format(arena, "%s, or a list of two such", item)
+                          : fw_format(arena, "%s, or a list%s of such", item, count);
 }
 
 const char *fw_describe_key(struct fw_arena *arena, const struct fw_key *key) {

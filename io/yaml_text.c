@@ -216,6 +216,9 @@ fw_status fw_yaml_override(struct fw_arena *arena, struct fw_node *root, const c
     if (!*name || depth == MOST_DEPTH)
       return fw_refuse("%s: not a key path such as grid.size", origin.place);
     parent = node;
+    if (parent->kind != FW_LIST && parent->count == 0 && strspn(name, "0123456789") == strlen(name))
+      return fw_refuse("%s: the case has no list there to pick an item from; give the whole list",
+                       origin.place);
     if (parent->kind == FW_SCALAR)
       make_section(arena, parent);
     node = fw_node_child(parent, name);

@@ -2,7 +2,7 @@
 //
 // Under gcc `lanes` is a vector of FW_LANES reals; under nvcc it is one real. Arithmetic and comparisons are
 // C's operators, with any operand a `real`; a comparison gives a `lane_mask`, and masks combine with & and |.
-// A lane's result never depends on the other lanes. This file alone holds intrinsics.
+// A lane's result never depends on the other lanes. Intrinsics stand only here and in lanes_stream.h.
 #pragma once
 
 #include "core/inline.h"

@@ -1,7 +1,9 @@
 #include "core/ranks.h"
 
+#include "core/arena.h"
 #include "core/timers.h"
 
+#include <limits.h>
 #include <mpi.h>
 #include <omp.h>
 #include <sched.h>
@@ -184,6 +186,30 @@ fw_status fw_broadcast(void *data, size_t bytes) {
 
 fw_status fw_gather(const void *mine, void *all_on_rank_0, int bytes_each) {
   FW_MPI_TRY(MPI_Gather(mine, bytes_each, MPI_BYTE, all_on_rank_0, bytes_each, MPI_BYTE, 0, MPI_COMM_WORLD));
+  return FW_OK;
+}
+
+fw_status fw_gather_lists(struct fw_arena *arena, const void *mine, int64_t count, size_t item_bytes,
+                          void *all, int64_t *total) {
+  int *counts = FW_NEW(arena, int, 2 * job.ranks), *starts = counts + job.ranks;
+  counts[job.rank] = count < INT_MAX ? (int)count : INT_MAX;
+  FW_TRY(reduce(counts, job.ranks, MPI_INT, MPI_SUM));
+  *total = 0;
+  for (int rank = 0; rank < job.ranks; *total += counts[rank++])
+    starts[rank] = (int)*total;
+  if (*total >= INT_MAX)
+    return fw_fail("%ld items are too many to gather", *total);
+  char *items = fw_allocate(arena, (size_t)*total, item_bytes);
+  memcpy(all, &items, sizeof items);
+  if (count)
+    memcpy(items + (size_t)starts[job.rank] * item_bytes, mine, (size_t)count * item_bytes);
+  if (job.ranks == 1)
+    return FW_OK;
+  MPI_Datatype item = MPI_DATATYPE_NULL;
+  FW_MPI_TRY(MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item));
+  FW_MPI_TRY(MPI_Type_commit(&item));
+  FW_MPI_TRY(MPI_Allgatherv(MPI_IN_PLACE, 0, item, items, counts, starts, item, MPI_COMM_WORLD));
+  FW_MPI_TRY(MPI_Type_free(&item));
   return FW_OK;
 }
 

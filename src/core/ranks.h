@@ -32,6 +32,12 @@ fw_status fw_barrier(void);
 fw_status fw_broadcast(void *data, size_t bytes); // from rank 0
 fw_status fw_gather(const void *mine, void *all_on_rank_0, int bytes_each);
 
+// Every rank gets all ranks' items, in the order of the ranks. They may come to 2^31 - 1 items.
+struct fw_arena;
+fw_status fw_gather_lists(struct fw_arena *arena, const void *mine, int64_t count, size_t item_bytes,
+                          void *all,
+                          int64_t *total); // `all` is the address of a pointer
+
 // In place, with the result on every rank.
 fw_status fw_max_over_ranks(double *values, int count);
 fw_status fw_sum_over_ranks(double *values, int count);

@@ -7,6 +7,7 @@
 #include "io/files.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 
 typedef fw_status fits_action(struct fw_job *job, struct fw_layer *layer, const char *path, const char *part);
@@ -86,9 +87,14 @@ static struct fw_contents describe_sheets(const struct fw_job *job) {
   return contents;
 }
 
-double fw_band_files_results_bytes(const struct fw_job *job) {
+double fw_band_files_largest_bytes(const struct fw_job *job) {
   const struct fw_contents contents = describe_sheets(job);
-  return fw_contents_bytes(&contents);
+  double bytes = fw_contents_bytes(&contents);
+  for (const struct fw_sheet *sheet = job->bands.sheets; sheet; sheet = sheet->next)
+    for (int layer = 0; layer < sheet->layer_count; layer++)
+      if (sheet->layers[layer].fits_name)
+        bytes = fmax(bytes, 4 * (double)sheet->rows * (double)sheet->columns);
+  return bytes;
 }
 
 fw_status fw_band_files_create(struct fw_job *job) {

@@ -3,8 +3,8 @@
 
 #include "driver/bands.h"
 
-// The size of the sheets' datasets.
-double fw_band_files_results_bytes(const struct fw_job *job);
+// The size of the largest of them, headers apart.
+double fw_band_files_largest_bytes(const struct fw_job *job);
 
 // From here on, all but fw_band_files_write are collective.
 fw_status fw_band_files_refuse_strangers(struct fw_job *job);

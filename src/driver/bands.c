@@ -246,7 +246,7 @@ fw_status fw_bands_advance(struct fw_job *job, struct fw_advance *done) {
   *done = (struct fw_advance){.steps = 1,
                               .work = (double)(sheet->rows_started - round_row) * sheet->work_per_row,
                               .fraction = fraction_done(bands),
-                              .finished = fw_bands_are_done(bands) && !job->solver->advance};
+                              .finished = fw_bands_are_done(bands) && job->plan.ends_with_sheets};
   return FW_OK;
 }
 

@@ -12,7 +12,7 @@
 struct fw_job;
 struct fw_advance;
 
-enum { FW_MOST_LAYERS = 16, FW_MOST_LEADING_AXES = 2 };
+enum { FW_MOST_LAYERS = 48, FW_MOST_LEADING_AXES = 2 };
 
 // One value for each element of a sheet. It goes to a dataset, to a FITS file, or to both.
 struct fw_layer {

@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #define LOCK "lock"
-#define WRITTEN ".written"
+#define WRITTEN "fieldwork.files"
 
 const char *fw_folder_file(const struct fw_folder *folder, const char *name) {
   return fw_path_in(folder->arena, folder->path, name);
@@ -66,12 +66,12 @@ static bool is_fieldwork_file(const struct fw_folder *folder, const char *name) 
 }
 
 static fw_status read_list(struct fw_folder *folder) {
-  // A folder that was copied without its hidden files is still a run's.
+  // Results or a checkpoint that were copied on their own are still a run.
   char *list = "";
   if (has_file(folder, WRITTEN))
     FW_TRY(fw_read_text(folder->arena, fw_folder_file(folder, WRITTEN), INT32_MAX, &list));
   else if (is_fieldwork_file(folder, FW_RESULTS) || is_fieldwork_file(folder, FW_CHECKPOINT))
-    list = FW_CASE "\n" FW_CHECKPOINT "\n" FW_RESULTS "\n" FW_PREVIOUS_RESULTS "\n";
+    list = FW_CASE "\n" FW_CHECKPOINT "\n" FW_RESULTS "\n";
   for (struct fw_lines lines = {.rest = list}; fw_next_line(&lines);) {
     const char *name = fw_format(folder->arena, "%.*s", (int)lines.line.length, lines.line.start);
     if (*name && *name != '/' && !strstr(name, "../"))
@@ -225,20 +225,23 @@ static void remove_mpi_locks(const struct fw_folder *folder) {
 
 static fw_status cut_back(struct fw_folder *folder, int64_t count) {
   remove_mpi_locks(folder);
+  const char **names = folder->written;
+  const int64_t claimed = folder->written_count;
+  folder->written = NULL;
+  folder->written_count = 0;
   // Results and checkpoint were claimed first and so go first: they never outlast the files that they count
   // on.
-  for (int64_t i = count; i < folder->written_count; i++) {
-    const char *path = fw_folder_file(folder, folder->written[i]);
+  for (int64_t i = 0; i < claimed; i++) {
+    if (i < count || (count > 0 && strcmp(names[i], FW_PREVIOUS_RESULTS) == 0)) {
+      *FW_APPEND(folder->arena, folder->written, folder->written_count) = names[i];
+      continue;
+    }
+    const char *path = fw_folder_file(folder, names[i]);
     FW_TRY(fw_remove_file(path));
     FW_TRY(fw_remove_file(fw_part_path(folder->arena, path)));
-    if (strchr(folder->written[i], '/'))
+    if (strchr(names[i], '/'))
       rmdir(fw_folder_of(folder->arena, path)); // which succeeds once it is empty
   }
-  const int64_t kept = fw_min(count, folder->written_count);
-  const char **names = folder->written;
-  folder->written = NULL;
-  for (folder->written_count = 0; folder->written_count < kept; names++)
-    *FW_APPEND(folder->arena, folder->written, folder->written_count) = *names;
   return write_list(folder, 0);
 }
 

@@ -86,6 +86,7 @@ fw_status fw_job_plan(struct fw_job *job, struct fw_arena *arena, const struct f
                       enum fw_purpose purpose, const struct fw_request *request) {
   *job = (struct fw_job){.arena = arena,
                          .purpose = purpose,
+                         .case_path = request->case_path,
                          .inputs = {.arena = arena},
                          .rank = request->ranks ? 0 : fw_rank(),
                          .ranks = request->ranks ? (int)request->ranks : fw_ranks(),
@@ -96,9 +97,10 @@ fw_status fw_job_plan(struct fw_job *job, struct fw_arena *arena, const struct f
   fw_say("%s on %s, %d rank%s of %d thread%s", job->solver->name, job->device.name, job->ranks,
          job->ranks == 1 ? "" : "s", fw_threads(), fw_threads() == 1 ? "" : "s");
   FW_TRY(job->solver->plan(job, &job->self));
+  job->plan.ends_with_sheets |= !job->solver->advance;
   if (!job->plan.size_place)
     job->plan.size_place = fw_place(job->parameters, job->plan.size_key);
-  return FW_OK;
+  return fw_yaml_write(arena, job->parameters, &job->record);
 }
 
 static fw_status refuse_memory(const struct fw_job *job, const char *kind, double needed, double free_bytes) {
@@ -133,7 +135,7 @@ fw_status fw_job_advance(struct fw_job *job, int64_t most_steps, struct fw_advan
   *done = (struct fw_advance){0};
   if (!fw_bands_are_done(&job->bands))
     return fw_bands_advance(job, done);
-  if (!job->solver->advance) {
+  if (job->plan.ends_with_sheets) {
     *done = (struct fw_advance){.fraction = 1, .finished = true};
     return FW_OK;
   }

@@ -33,9 +33,9 @@ static void describe_inputs(const struct fw_inputs *inputs, struct fw_contents *
 }
 
 fw_status fw_record_describe(const struct fw_job *job, struct fw_contents *contents) {
-  char *text = NULL, mpi[MPI_MAX_LIBRARY_VERSION_STRING] = "", host[HOST_NAME_MAX + 1] = "", date[32] = "";
+  char mpi[MPI_MAX_LIBRARY_VERSION_STRING] = "", host[HOST_NAME_MAX + 1] = "", date[32] = "";
   int length = 0;
-  FW_TRY(fw_yaml_write(contents->arena, job->parameters, &text));
+
   FW_MPI_TRY(MPI_Get_library_version(mpi, &length));
   gethostname(host, sizeof host - 1);
   strftime(date, sizeof date, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
@@ -43,7 +43,7 @@ fw_status fw_record_describe(const struct fw_job *job, struct fw_contents *conte
 
   fw_add_integer(contents, "/", "format_version", FW_FORMAT_VERSION);
   fw_add_text(contents, "/", "solver", job->solver->name);
-  fw_add_text(contents, "/", "case", text);
+  fw_add_text(contents, "/", "case", job->record);
   fw_add_text(contents, "/run", "version", FW_VERSION);
   fw_add_text(contents, "/run", "revision", FW_REVISION);
   fw_add_integer(contents, "/run", "ranks", job->ranks);
@@ -60,9 +60,8 @@ fw_status fw_record_describe(const struct fw_job *job, struct fw_contents *conte
 }
 
 fw_status fw_record_write_case(const struct fw_job *job) {
-  char *text = NULL;
-  FW_TRY(fw_yaml_write(job->arena, job->parameters, &text));
-  return FW_ON_RANK_0(fw_replace_file(fw_folder_file(job->folder, FW_CASE), text, strlen(text)));
+  return FW_ON_RANK_0(
+      fw_replace_file(fw_folder_file(job->folder, FW_CASE), job->record, strlen(job->record)));
 }
 
 static fw_status read_record(struct fw_arena *arena, const char *path, char **text, char **checksums) {

@@ -19,14 +19,18 @@ struct fw_plan {
   const char *split;               // how the ranks share the work, in words
   const char *size_key;            // the key to blame where it does not fit
   const char *size_place;          // where that size was set, if not at the key
+  const char *const *files;        // names that it will claim in the run folder, ending with NULL, or NULL
+  bool ends_with_sheets;           // this case gives `advance` nothing to do
 };
 
 struct fw_job {
   struct fw_arena *arena; // lives as long as the job
   enum fw_purpose purpose;
   const struct fw_solver *solver;
-  void *self;                 // the solver's own
+  void *self; // the solver's own
+  const char *case_path;
   struct fw_node *parameters; // checked; the solver may add defaults and drop keys while it plans
+  char *record;               // the parameters as YAML, once the solver has planned
   struct fw_inputs inputs;
   struct fw_device device;
   int rank, ranks; // to plan for; under `check --ranks N` these are 0 and N, whatever is running

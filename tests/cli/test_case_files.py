@@ -85,6 +85,7 @@ def test_bad_case(text, expected):
         (["sise=3"], "command line (sise=3): unknown key 'sise'; the nearest valid one is 'size'"),
         (["sise=null"], "unknown key 'sise'"),
         (["size.2=3"], "the list has no item '2'"),
+        (["y.0=3"], "command line (y.0=3): the case has no list there"),
         (["size="], "no value after the '='"),
         (["iterations.most=3"], "iterations takes a whole number"),
         (["size", "3"], "is not key.path=value"),

@@ -42,18 +42,18 @@ def test_recorded_case_gives_the_same_results(run):
 
 def test_used_folder_needs_a_flag_and_keeps_other_files():
     fieldwork("run", *SMALL, "-o", "run")
-    Path("run/notes.txt").write_text("mine")
+    Path("run/results.previous.h5").write_text("mine")
     assert "already holds a run" in refusal(*SMALL, "-o", "run")
     assert "unknown key" in refusal(*SMALL, "sise=3", "-o", "run", "--overwrite")
     assert Results("run")["image/iterations"].shape == (30, 40)
     fieldwork("run", CASE, "size=8", "-o", "run", "--overwrite")
     assert Results("run")["image/iterations"].shape == (8, 8)
-    assert Path("run/notes.txt").read_text() == "mine"
+    assert Path("run/results.previous.h5").read_text() == "mine"
 
 
-def test_folder_copied_without_hidden_files_is_still_a_run():
+def test_folder_copied_without_its_list_is_still_a_run():
     fieldwork("run", *SMALL, "-o", "run")
-    Path("run/.written").unlink()
+    Path("run/fieldwork.files").unlink()
     assert "already holds a run" in refusal(*SMALL, "-o", "run")
     fieldwork("run", *SMALL, "-o", "run", "--overwrite")
 
@@ -101,3 +101,14 @@ def test_output_larger_than_a_file_may_be():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, 10**7))
 
     assert "ulimit -f" in refusal(CASE, preexec_fn=limit_files)
+
+
+def test_recorded_case_is_run_in_place_but_never_changed_there():
+    fieldwork("run", *SMALL, "-o", "run")
+    fieldwork("run", "run/case.yaml", "-o", "run", "--overwrite")
+    assert "would be replaced" in refusal("run/case.yaml", "size=8", "-o", "run", "--overwrite")
+
+
+def test_path_too_long_for_open_mpi():
+    fieldwork("run", *SMALL, "-o", "a" * 180, ranks=2)
+    assert "over 180 bytes" in refusal(*SMALL, "-o", "b" * 181, ranks=2)

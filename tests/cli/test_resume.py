@@ -40,8 +40,8 @@ def test_resumed_run_equals_the_unbroken_one(run, device, first_ranks, then_rank
     assert_same_bits(resumed, run(*QUICK))
     assert resumed.attrs["timing"]["work"] == 301 * 203
     assert sorted(path.name for path in Path("run").iterdir()) == [
-        ".written",
         "case.yaml",
+        "fieldwork.files",
         "lock",
         "results.h5",
     ]
