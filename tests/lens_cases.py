@@ -30,6 +30,10 @@ def write_points(path="points.csv", **columns):
     return f"points={path}"
 
 
+def read_table(path):
+    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
+
+
 def grid(nx, ny=None, half_width=100):
     extent = [-half_width, half_width]
     return f"grid={{size: [{nx}, {ny or nx}], x: {extent}, y: {extent}}}"

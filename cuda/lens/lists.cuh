@@ -48,9 +48,9 @@ static __global__ __launch_bounds__(LENS_POINT_BLOCK) void sum_at_points(GRID_CO
   for (const lens_term *term = list.terms; term < list.terms + list.term_count; term++) {
     lens_add_terms(term, 1, &x, 0, &y, 1, LENS_EVERYTHING, &plane);
     if (term->ends_plane)
-      lens_move_plane(&plane, lens_distance_ratio(term, nearness), &sum);
+      lens_move_plane(&plane, lens_term_ratio(term, nearness), &sum);
   }
-  lens_store(&sum, &list.outputs, 1 / lens_distance_ratio(list.terms, nearness), LENS_EVERYTHING, point, 1);
+  lens_store(&sum, &list.outputs, 1 / lens_term_ratio(list.terms, nearness), LENS_EVERYTHING, point, 1);
 }
 
 static fw_status fill_points(fw_stream *stream, const lens_point_list *list) {

@@ -1,3 +1,5 @@
-fw_add_sources(catalog.c centres.c cosmology.c halo.c layers.c map.c model.c par_file.c parameters.c plan.c points.c
-               potfile.c results.c runmode.c sky.c solver.c term_list.c tree.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "_cpu\\.c$")
+fw_add_sources(${sources})
 fw_add_kernels(lens BITS 32 64 CPU kernels_cpu.c CUDA kernels.cu)
+fw_add_kernels(lens_analysis BITS 64 CPU analysis_cpu.c CUDA analysis.cu)

@@ -75,14 +75,18 @@ static fw_status read_centre(const struct lens_section *section, const struct le
   return FW_OK;
 }
 
+double lens_mass_ellipticity(enum lens_profile profile, double of_potential) {
+  const bool is_ellipse = profile == LENS_PROFILE_PIEMD || profile == LENS_PROFILE_DPIE;
+  return is_ellipse ? 2 * of_potential / (1 + of_potential * of_potential) : 3 * of_potential;
+}
+
 static fw_status read_shape(const struct lens_section *section, struct lens_halo *halo) {
   double of_potential = 0;
   FW_TRY(lens_par_number(section, ELLIPTICITY, &halo->ellipticity));
   FW_TRY(lens_par_number(section, "ellip_pot", &of_potential));
   FW_TRY(lens_par_number(section, "angle_pos", &halo->angle));
-  const bool is_ellipse = halo->profile == LENS_PROFILE_PIEMD || halo->profile == LENS_PROFILE_DPIE;
   if (halo->ellipticity == 0)
-    halo->ellipticity = is_ellipse ? 2 * of_potential / (1 + of_potential * of_potential) : 3 * of_potential;
+    halo->ellipticity = lens_mass_ellipticity(halo->profile, of_potential);
   return FW_OK;
 }
 
@@ -97,9 +101,10 @@ static fw_status read_radius(const struct lens_section *section, const char *in_
   return FW_OK;
 }
 
-// With a concentration, the scale radius and the dispersion follow from it and m200, r200 or the scale
-// radius.
-static void derive_nfw(const struct lens_cosmology *cosmology, struct lens_halo *halo) {
+// m200 beats r200, which beats the scale radius.
+void lens_derive_nfw(const struct lens_cosmology *cosmology, struct lens_halo *halo) {
+  if (halo->profile != LENS_PROFILE_NFW || halo->concentration <= 0)
+    return;
   const double per_g = 2.325968e8; // Msun/Mpc/(km/s)^2
   const double mpc_per_arcsec = 1e-3 * lens_kpc_per_arcsec(cosmology, halo->z), c = halo->concentration;
   const double critical =
@@ -151,8 +156,9 @@ fw_status lens_read_halo(const struct lens_section *section, struct lens_setting
                           "a shear with a convergence is not supported; add a sheet, profile 9"));
   if (halo->profile == LENS_PROFILE_NFW)
     FW_TRY(refuse_nonzero(section, SLOPE, "the generalised NFW profile is not supported; remove this line"));
-  if (halo->profile == LENS_PROFILE_NFW && halo->concentration > 0)
-    derive_nfw(&setting->cosmology, halo);
+  if (lens_par_line(section, "nid"))
+    halo->name = lens_par_word(lens_par_line(section, "nid"), 0);
+  lens_derive_nfw(&setting->cosmology, halo);
   FW_TRY(lens_check_halo(halo, section));
   warn_of_strangers(section, setting);
   return FW_OK;

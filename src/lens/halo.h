@@ -27,6 +27,9 @@ struct lens_halo {
   double v_disp;             // Lenstool's fiducial value
   double core, cut;          // for NFW, the scale radius and r200; a cut that is not given is infinite
   double concentration, mass, surface_density;
+  struct fw_span name; // from `nid`, or empty
+  int potfile;         // from 1; 0 for a halo with a section of its own
+  double luminosity;   // of a potfile's galaxy, over that of mag0
 };
 
 // What reading a halo needs from the rest of the file.
@@ -45,6 +48,12 @@ fw_status lens_read_profile(const struct lens_line *line, const struct lens_sett
                             enum lens_profile *profile);
 fw_status lens_read_redshift(const struct lens_section *section, const struct lens_setting *setting,
                              double *z);
+
+// The mass's ellipticity for a given one of the potential.
+double lens_mass_ellipticity(enum lens_profile profile, double of_potential);
+
+// Where an NFW halo has a concentration, sets the scale radius and the dispersion that follow from it.
+void lens_derive_nfw(const struct lens_cosmology *cosmology, struct lens_halo *halo);
 
 // Refuses values that the profile cannot take. `section`, where not NULL, gives the lines to blame.
 fw_status lens_check_halo(const struct lens_halo *halo, const struct lens_section *section);

@@ -267,12 +267,11 @@ static void fill_point_block(const struct lens_point_list *list, int64_t first) 
   for (const struct lens_term *term = list->terms; term < list->terms + list->term_count; term++) {
     add_term(term, LENS_EVERYTHING, vectors, &plane);
     for (int i = 0; term->ends_plane && i < vectors; i++)
-      lens_move_plane(&plane.sums[i], lens_distance_ratio(term, lanes_load(nearness + i * FW_LANES)),
-                      &sums[i]);
+      lens_move_plane(&plane.sums[i], lens_term_ratio(term, lanes_load(nearness + i * FW_LANES)), &sums[i]);
   }
   for (int i = 0; i < vectors; i++)
     lens_store(&sums[i], &list->outputs,
-               1 / lens_distance_ratio(list->terms, lanes_load(nearness + i * FW_LANES)), LENS_EVERYTHING,
+               1 / lens_term_ratio(list->terms, lanes_load(nearness + i * FW_LANES)), LENS_EVERYTHING,
                first + i * FW_LANES, (int)fw_min(FW_LANES, list->count - first - i * FW_LANES));
   lanes_end_streaming();
 }

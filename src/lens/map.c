@@ -1,5 +1,6 @@
 #include "lens/map.h"
 
+#include "core/ranks.h"
 #include "lens/centres.h"
 
 // With mixed precision a band's scratch starts with the count of suspect pixels and room for all their keys.
@@ -111,6 +112,10 @@ static void plan_screen(struct fw_arena *arena, struct lens_map *map) {
       lens_deflection_rounding(map->terms, &map->grid, map->is_tree) <= tolerance ? tolerance : 0;
 }
 
+double lens_most_band_work(const struct fw_device *device, bool is_tree) {
+  return (device->is_gpu ? 5e10 : 5e7 * fw_threads()) * (is_tree ? 30 : 1);
+}
+
 // Nodes include both edges. The kernels read on to the end of the last leaf.
 static double *make_axis(struct fw_arena *arena, int64_t count, const double range[2]) {
   double *axis = FW_NEW(arena, double, fw_round_up(count, LENS_LEAF));
@@ -145,6 +150,7 @@ struct lens_map *lens_map_plan(struct fw_arena *arena, const struct lens_model *
                              .layer_count = request->layer_count,
                              .sums_per_row = request->precision == LENS_MIXED,
                              .work_per_row = (double)columns * (double)model->halo_count,
+                             .most_band_work = lens_most_band_work(device, map->is_tree),
                              .scratch_bytes = scratch_bytes,
                              .compute = compute,
                              .context = map};

@@ -59,3 +59,6 @@ fw_status lens_map_create(struct lens_map *map);
 
 // Of a finished map in mixed precision.
 int64_t lens_map_euler_pixels(const struct lens_map *map);
+
+// Halos times pixels that take about half a second, so that a costly run can stop soon.
+double lens_most_band_work(const struct fw_device *device, bool is_tree);

@@ -4,8 +4,6 @@
 
 #define HALO_SECTIONS "potent*"
 #define POTFILE_SECTIONS "potfile*"
-#define IDLE_SECTIONS                                                                                        \
-  "image* limit* cosmolimit cline grande source observ* cleanlens shapemodel shapelimit vfield*"
 #define NLENS "nlentille nlens"
 
 // All sections of one kind as one, so that a later line overrides an earlier one.
@@ -30,8 +28,7 @@ static fw_status check_sections(const struct lens_par_file *file) {
       return fw_refuse("%s: a '%.*s' section changes the model and is not supported; use the best.par that "
                        "Lenstool wrote for it",
                        section->place, FW_SPAN_ARGS(section->name));
-    if (lens_is_one_of(section->name, HALO_SECTIONS " " POTFILE_SECTIONS " " IDLE_SECTIONS
-                                                    " runmode grille* grid* cosmolog* champ field"))
+    if (lens_is_one_of(section->name, LENS_HALO_SECTIONS " " LENS_OTHER_SECTIONS))
       continue;
     if (lens_par_line(section, "profil profile filein"))
       return fw_refuse("%s: '%.*s' holds halos, but such a section is called potentiel, potential or potfile",
@@ -87,7 +84,7 @@ static fw_status read_field(const struct lens_section *section, struct lens_mode
 
 static fw_status read_halos(struct fw_inputs *inputs, const struct lens_par_file *file,
                             struct lens_model *model) {
-  const struct lens_section grid = merge(inputs->arena, file, "grille* grid*");
+  const struct lens_section grid = model->grid;
   double wanted = HUGE_VAL;
   FW_TRY(lens_par_number(&grid, NLENS, &wanted));
   if (wanted < 1)
@@ -123,7 +120,9 @@ fw_status lens_read_model(struct fw_inputs *inputs, const char *path, const char
   FW_TRY(check_sections(&file));
   *model = (struct lens_model){.path = path,
                                .setting.profile_5_is_isothermal = profile_5_is_isothermal,
-                               .runmode = merge(arena, &file, "runmode")};
+                               .runmode = merge(arena, &file, "runmode"),
+                               .image = merge(arena, &file, "image*"),
+                               .grid = merge(arena, &file, "grille* grid*")};
   const struct lens_section cosmology = merge(arena, &file, "cosmolog*"),
                             field = merge(arena, &file, "champ field");
   const struct lens_line *reference = lens_par_line(&model->runmode, "reference");

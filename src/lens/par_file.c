@@ -4,9 +4,6 @@
 
 #define END_OF_FILE "fini finish"
 
-// No section has a keyword like these, so inside one they show that its `end` is missing.
-#define ONLY_SECTION_NAMES "potent* potfile* cosmolog* runmode " END_OF_FILE
-
 bool lens_is_one_of(struct fw_span word, const char *names) {
   for (struct fw_span rest = fw_span_of(names); rest.length;) {
     const struct fw_span name = fw_next_word(&rest);
@@ -17,6 +14,14 @@ bool lens_is_one_of(struct fw_span word, const char *names) {
       return true;
   }
   return false;
+}
+
+// Inside a section such a word shows that its `end` is missing. Some names are keywords elsewhere, but not in
+// a halo.
+static bool starts_section(struct fw_span word, const struct lens_section *open) {
+  return lens_is_one_of(word, LENS_HALO_SECTIONS " cosmolog* runmode " END_OF_FILE) ||
+         (lens_is_one_of(open->name, LENS_HALO_SECTIONS " cosmolog*") &&
+          lens_is_one_of(word, LENS_OTHER_SECTIONS));
 }
 
 fw_status lens_par_parse(struct fw_arena *arena, const char *text, const char *path,
@@ -34,7 +39,7 @@ fw_status lens_par_parse(struct fw_arena *arena, const char *text, const char *p
     const char *place = fw_format(arena, "%s:%ld", path, lines.number);
     if (fw_span_is(word, "end")) {
       open = NULL;
-    } else if (open && lens_is_one_of(word, ONLY_SECTION_NAMES)) {
+    } else if (open && starts_section(word, open)) {
       return fw_refuse("%s: '%.*s' comes before the `end` of the section '%.*s' that starts at %s", place,
                        FW_SPAN_ARGS(word), FW_SPAN_ARGS(open->name), open->place);
     } else if (open) {

@@ -4,6 +4,11 @@
 #include "core/arena.h"
 #include "io/text.h"
 
+#define LENS_HALO_SECTIONS "potent* potfile*"
+#define LENS_OTHER_SECTIONS                                                                                  \
+  "runmode grille* grid* cosmolog* champ field image* limit* cosmolimit cline grande source observ* "        \
+  "cleanlens shapemodel shapelimit vfield*"
+
 struct lens_line {
   struct fw_span keyword, values;
   const char *place; // "model.par:12"

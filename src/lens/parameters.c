@@ -25,10 +25,24 @@ static const struct fw_key column_keys[] = {
     {0},
 };
 
-static const struct fw_key point_keys[] = {
+static const struct fw_key catalog_keys[] = {
     {"file", FW_FILE, .required = true, .help = "A text table with a header."},
     {"columns", FW_SECTION, .keys = column_keys,
      .help = "The names of its columns, where they are not the usual ones."},
+    {0},
+};
+
+static const struct fw_key observed_keys[] = {
+    {"file", FW_FILE, .help = "Multiple images in Lenstool's format; by default the model's multfile."},
+    {"sigma", FW_NUMBER, .range = "(0, inf)", .unit = "arcsec",
+     .help = "The error of a position; by default the model's sigposArcsec."},
+    {0},
+};
+
+static const struct fw_key sample_keys[] = {
+    {"file", FW_FILE, .required = true, .help = "Lenstool's bayes.dat for this model."},
+    {"count", FW_INTEGER, .range = "[1, 100000]",
+     .help = "How many rows to take, spread over the chain and its walkers; by default all."},
     {0},
 };
 
@@ -42,7 +56,7 @@ const struct fw_key lens_keys[] = {
      .help = "Of the maps; .inf gives Dls/Ds = 1."},
     {"grid", FW_WORD | FW_SECTION, .words = "none", .keys = grid_keys, .preset = "{}",
      .help = "Where the maps are computed; none for no maps."},
-    {"maps", FW_WORD, .list = {1, FW_MANY}, .words = "alpha kappa gamma mu psi time mass",
+    {"maps", FW_WORD, .list = {0, FW_MANY}, .words = "alpha kappa gamma mu psi time mass",
      .preset = "[alpha, kappa, gamma, mu, psi]",
      .help = "What is written. Points always get the default ones too."},
     {"method", FW_WORD, .words = "auto tree direct", .preset = "auto",
@@ -57,7 +71,15 @@ const struct fw_key lens_keys[] = {
     {"runmode", FW_FLAG, .preset = "false",
      .help =
          "Also writes the FITS maps that the model's runmode asks for. On when the .par file is the case."},
-    {"points", FW_SECTION, .keys = point_keys, .short_for = "file",
+    {"points", FW_SECTION, .keys = catalog_keys, .short_for = "file",
      .help = "Positions at which to give the fields too."},
+    {"critical_lines", FW_FLAG, .preset = "false",
+     .help = "Traces the critical lines on the grid, with their caustics."},
+    {"sources", FW_SECTION, .keys = catalog_keys, .short_for = "file",
+     .help = "Positions in the source plane, to find every image of."},
+    {"observed", FW_FLAG | FW_SECTION, .keys = observed_keys, .short_for = "file",
+     .help = "Scores the model on multiple images; true takes all from the model."},
+    {"samples", FW_SECTION, .keys = sample_keys, .short_for = "file",
+     .help = "A chain, for the mean, deviation and percentiles of maps, points and observed delays."},
     {0},
 };

@@ -40,11 +40,15 @@ FW_KERNEL_INLINE void lens_add_terms(const struct lens_term *terms, int run, con
 }
 
 // Dls/Ds of a term for sources of their own redshifts. A nearness of -infinity stands for Dls/Ds = 1.
-FW_KERNEL_INLINE lanes lens_distance_ratio(const struct lens_term *term, lanes nearness) {
-  const lanes ratio = (real)term->ratio_offset - (real)term->ratio_slope * nearness;
+FW_KERNEL_INLINE lanes lens_distance_ratio(double offset, double slope, lanes nearness) {
+  const lanes ratio = (real)offset - (real)slope * nearness;
   // The margin keeps a source in the lens's own plane unlensed, whatever the rounding.
   return lanes_select(nearness == -REAL(INFINITY), lanes_of(1),
                       lanes_select(ratio < REAL(1e-12), lanes_of(0), ratio));
+}
+
+FW_KERNEL_INLINE lanes lens_term_ratio(const struct lens_term *term, lanes nearness) {
+  return lens_distance_ratio(term->ratio_offset, term->ratio_slope, nearness);
 }
 
 // Moves one lens plane's sum, scaled, into the total. A plane behind the source adds nothing, not even at a

@@ -1,143 +1,11 @@
-// From the case's keys to the sheets that will be computed.
+// From the case's keys to what will be computed.
 #include "lens/layers.h"
 #include "lens/parameters.h"
 #include "lens/solver.h"
 
 #include <math.h>
-#include <string.h>
 
-static const char *const axis_names[] = {"x", "y"};
-
-static fw_status check_range(const double range[2], int64_t size, const char *place, const char *name) {
-  // Beyond this, rounding moves the nodes by more than the tree's interpolation allows.
-  const double finest = 1e-9 * fmax(fabs(range[0]), fabs(range[1]));
-  if (range[1] - range[0] > fmax(finest, 1e-12) * (double)(size - 1) && fmax(-range[0], range[1]) <= 1e6)
-    return FW_OK;
-  return fw_refuse(
-      "%s: %s runs from %.12g to %.12g; it must rise, by at least 1e-9 of its size a node, and stay "
-      "within 1e6 arcsec",
-      place, name, range[0], range[1]);
-}
-
-static fw_status refuse_second_use(const struct lens *self, const struct lens_map_request *request, int layer,
-                                   const char *place) {
-  const char *name = request->layers[layer].fits_name;
-  bool is_taken = name && layer > 0 && strcmp(name, request->layers[0].fits_name) == 0;
-  for (int i = 0; name && i < self->map_count; i++)
-    for (int k = 0; k < self->maps[i]->request.layer_count; k++) {
-      const char *other = self->maps[i]->request.layers[k].fits_name;
-      is_taken |= other && strcmp(name, other) == 0;
-    }
-  return is_taken ? fw_refuse("%s: another map is written to %s too; rename this one", place, name) : FW_OK;
-}
-
-static fw_status add_map(struct lens *self, const struct lens_map_request *request, const char *place,
-                         bool is_grid) {
-  struct fw_job *job = self->job;
-  for (int layer = 0; layer < request->layer_count; layer++)
-    FW_TRY(refuse_second_use(self, request, layer, place));
-  struct fw_sheet sheet;
-  struct lens_map *map = lens_map_plan(job->arena, &self->model, &job->device, request, &sheet);
-  if (is_grid) {
-    sheet.column_axis = (struct fw_array){"/maps/x",           "arcsec", "to the west of the reference point",
-                                          FW_FLOAT64,          1,        {request->size[0]},
-                                          .data = map->axes[0]};
-    sheet.row_axis = (struct fw_array){"/maps/y",           "arcsec", "to the north of the reference point",
-                                       FW_FLOAT64,          1,        {request->size[1]},
-                                       .data = map->axes[1]};
-    self->grid = map;
-  }
-  const double bytes_before = job->plan.output_bytes;
-  map->sheet = fw_add_sheet(job, &sheet);
-  if (job->plan.output_bytes > 2 * bytes_before) { // the largest is the one to blame
-    job->plan.size_key = is_grid ? "grid.size" : "";
-    job->plan.size_place = place;
-  }
-  job->plan.device_bytes +=
-      (double)map->terms.count * sizeof(struct lens_term) + (double)map->patches.count * sizeof(int64_t);
-  self->maps[self->map_count++] = map;
-  static const char *const precisions[] = {"double", "mixed", "single"};
-  fw_say("%s: %ld x %ld over x [%g, %g], y [%g, %g] arcsec, for z = %g; %s, %s precision",
-         is_grid ? "maps" : request->layers[0].fits_name, request->size[0], request->size[1],
-         request->range[0][0], request->range[0][1], request->range[1][0], request->range[1][1],
-         request->z_source, map->is_tree ? "tile tree" : "direct sum", precisions[request->precision]);
-  return FW_OK;
-}
-
-static void warn_if_cluster_is_left_out(const struct lens_model *model) {
-  const struct lens_halo *main_halo = model->halos;
-  int64_t inside = 0;
-  bool has_main_halo = false;
-  for (const struct lens_halo *halo = model->halos; halo < model->halos + model->halo_count; halo++) {
-    const bool is_inside = halo->x >= model->field[0][0] && halo->x <= model->field[0][1] &&
-                           halo->y >= model->field[1][0] && halo->y <= model->field[1][1];
-    inside += is_inside;
-    if (halo->v_disp >= main_halo->v_disp) {
-      main_halo = halo;
-      has_main_halo = is_inside;
-    }
-  }
-  if (!has_main_halo || 4 * inside < model->halo_count)
-    fw_warn("%s: the default grid is the model's field, which holds only %ld of its %ld halos%s; set grid.x "
-            "and grid.y",
-            model->field_place, inside, model->halo_count, has_main_halo ? "" : " and not the strongest");
-}
-
-static fw_status read_grid(struct lens *self, struct fw_node *grid, struct lens_map_request *request) {
-  struct fw_arena *arena = self->job->arena;
-  if (!fw_find(grid, "x") && !fw_find(grid, "y"))
-    warn_if_cluster_is_left_out(&self->model);
-  for (int axis = 0; axis < 2; axis++) {
-    const struct fw_node *given = fw_find(grid, axis_names[axis]);
-    double *range = request->range[axis];
-    request->size[axis] = fw_integer(grid, axis && fw_count(grid, "size") == 2 ? "size.1" : "size.0");
-    range[0] = given ? fw_number(given, "0") : self->model.field[axis][0];
-    range[1] = given ? fw_number(given, "1") : self->model.field[axis][1];
-    FW_TRY(check_range(range, request->size[axis], given ? given->place : self->model.field_place,
-                       axis_names[axis]));
-    if (!given)
-      FW_TRY(fw_set_default(
-          arena, grid, axis_names[axis],
-          fw_format(arena, "[%s, %s]", fw_number_label(range[0]).text, fw_number_label(range[1]).text)));
-  }
-  return fw_set_default(arena, grid, "size",
-                        fw_format(arena, "[%ld, %ld]", request->size[0], request->size[1]));
-}
-
-static fw_status plan_grid(struct lens *self, struct lens_map_request request) {
-  struct fw_arena *arena = self->job->arena;
-  const struct fw_node *given = self->job->parameters;
-  const char *size_place = fw_place(given, "grid.size");
-  FW_TRY(read_grid(self, fw_find(given, "grid"), &request));
-  lens_set_factors(&self->model, request.z_source, &request.time_factor, &request.mass_factor);
-  const unsigned selected = lens_selected_quantities(fw_word_set(given, "maps"));
-  for (enum lens_quantity quantity = 0; quantity < LENS_QUANTITIES; quantity++) {
-    if (!(selected >> quantity & 1))
-      continue;
-    struct fw_layer *layer = &request.layers[request.layer_count];
-    request.quantities[request.layer_count++] = quantity;
-    *layer = lens_layer(arena, "/maps", quantity);
-    if (fw_flag(given, "fits"))
-      lens_add_fits(arena, &self->model, &request, fw_format(arena, "%s.fits", lens_quantity_name(quantity)),
-                    layer);
-  }
-  return add_map(self, &request, size_place, true);
-}
-
-static fw_status plan_runmode(struct lens *self, const struct lens_map_request *common) {
-  struct lens_map_request *requests =
-      FW_NEW(self->job->arena, struct lens_map_request, LENS_MOST_RUNMODE_MAPS);
-  const char *places[LENS_MOST_RUNMODE_MAPS];
-  int count = 0;
-  FW_TRY(lens_read_runmode(self->job->arena, &self->model, common, requests, places, &count));
-  for (int i = 0; i < count; i++) {
-    for (int axis = 0; axis < 2; axis++)
-      FW_TRY(check_range(requests[i].range[axis], requests[i].size[axis], self->model.field_place,
-                         axis_names[axis]));
-    FW_TRY(add_map(self, &requests[i], places[i], false));
-  }
-  return FW_OK;
-}
+enum { CSV_ROW_BYTES = 200 };
 
 static void plan_points(struct lens *self, const struct lens_catalog *catalog) {
   struct fw_job *job = self->job;
@@ -147,8 +15,9 @@ static void plan_points(struct lens *self, const struct lens_catalog *catalog) {
   self->points = lens_points_plan(job->arena, &self->model, &job->device, catalog, quantities, &sheet);
   fw_add_sheet(job, &sheet);
   job->plan.device_bytes += 3.0 * (double)catalog->count * sizeof(double);
-  job->plan.output_bytes += (catalog->ra ? 5.0 : 3.0) * (double)catalog->count * sizeof(double);
-  fw_say("points: %ld from %s, %s", catalog->count, catalog->path,
+  job->plan.output_bytes += (double)catalog->count * (5 * sizeof(double) + CSV_ROW_BYTES);
+  fw_say("points: %ld from %s, in %s, %s", catalog->count, catalog->path,
+         catalog->ra ? "RA and Dec" : "x and y",
          catalog->has_redshifts ? "each at its own redshift" : "all at source_redshift");
 }
 
@@ -182,44 +51,122 @@ static fw_status read_model(struct lens *self) {
   return FW_OK;
 }
 
-static void drop_idle_keys(struct lens *self) {
+static fw_status read_chain(struct lens *self) {
+  const struct fw_node *key = fw_find(self->job->parameters, "samples");
+  if (key) {
+    self->chain = FW_NEW(self->job->arena, struct lens_chain, 1);
+    FW_TRY(lens_read_chain(&self->job->inputs, fw_text(key, "file"), fw_place(key, "file"),
+                           fw_integer(key, "count"), &self->model, self->chain));
+    fw_say("samples: %ld of the %ld rows of %s", self->chain->samples, self->chain->rows, self->chain->path);
+  }
+  for (int64_t i = 0; i < self->model.potfile_count * LENS_LAWS; i++)
+    if (self->model.potfiles[i / LENS_LAWS].warnings[i % LENS_LAWS])
+      fw_warn("%s", self->model.potfiles[i / LENS_LAWS].warnings[i % LENS_LAWS]);
+  return FW_OK;
+}
+
+// `is_needed` is set where source_redshift has been found to matter.
+static fw_status check_source_redshift(const struct lens *self, bool *is_needed) {
+  const struct fw_node *key = fw_find(self->job->parameters, "source_redshift");
+  *is_needed = true;
+  return lens_check_source(&self->model, key->number, key->place, "source_redshift");
+}
+
+static fw_status read_catalog(struct lens *self, const char *name, bool *needs_redshift,
+                              struct lens_catalog *catalog) {
+  const struct fw_node *given = self->job->parameters;
+  FW_TRY(lens_read_catalog(&self->job->inputs, fw_find(given, name), &self->model,
+                           fw_number(given, "source_redshift"), catalog));
+  return catalog->has_redshifts ? FW_OK : check_source_redshift(self, needs_redshift);
+}
+
+static fw_status plan_searches(struct lens *self, const struct lens_map_request *common,
+                               bool *needs_redshift) {
+  struct fw_job *job = self->job;
+  const struct fw_node *given = job->parameters, *observed = fw_find(given, "observed");
+  if (fw_find(given, "sources")) {
+    struct lens_catalog catalog;
+    FW_TRY(read_catalog(self, "sources", needs_redshift, &catalog));
+    lens_sources_plan(job, &catalog, self->sources = FW_NEW(job->arena, struct lens_sources, 1));
+  }
+  if (observed && observed->number != 0) {
+    self->observed = FW_NEW(job->arena, struct lens_observed, 1);
+    FW_TRY(lens_read_observed(&job->inputs, observed, &self->model, self->chain, self->observed));
+    fw_say("observed: %ld images in %ld families from %s", self->observed->count,
+           self->observed->family_count, self->observed->path);
+  }
+  if (self->observed && self->chain)
+    lens_observed_samples_plan(job, self->observed, self->chain,
+                               self->observed_samples = FW_NEW(job->arena, struct lens_observed_samples, 1));
+  if (fw_flag(given, "critical_lines")) {
+    if (common->size[0] == 0)
+      return fw_refuse(
+          "%s: critical lines are traced on the grid; for them alone, keep it and give `maps: []`",
+          fw_place(given, "critical_lines"));
+    self->line_finder = FW_NEW(job->arena, struct lens_line_finder, 1);
+    job->plan.device_bytes +=
+        (double)lens_line_finder_plan(job->arena, &self->model, &job->device, *common, self->line_finder);
+  }
+  job->plan.ends_with_sheets = !self->sources && !self->observed && !self->line_finder;
+  if (job->plan.ends_with_sheets)
+    return FW_OK;
+  self->probe = FW_NEW(job->arena, struct lens_probe, 1);
+  job->plan.device_bytes += (double)lens_probe_bytes(&self->model);
+  job->plan.steps++;
+  job->plan.split =
+      job->plan.split ? job->plan.split : "each rank takes a share of the sources and of the grid's rows";
+  return FW_OK;
+}
+
+static void drop_idle_keys(struct lens *self, bool needs_redshift) {
   struct fw_node *given = self->job->parameters;
   if (!self->grid)
-    fw_drop_key(given, "fits", "there is no grid");
+    fw_drop_key(given, "fits", "there are no maps");
   if (fw_word(given, "precision") != LENS_MIXED || self->map_count == 0)
     fw_drop_key(given, "tolerance", "only maps in mixed precision have one");
   if (self->map_count > 0)
     return;
-  fw_drop_key(given, "method", "points always take the direct sum");
-  fw_drop_key(given, "precision", "points are always in double precision");
-  if (self->points->catalog.has_redshifts)
-    fw_drop_key(given, "source_redshift", "every point has its own");
+  fw_drop_key(given, "precision", "all but maps are always in double precision");
+  if (!self->line_finder)
+    fw_drop_key(given, "method", "all but maps and critical lines take the direct sum");
+  if (!needs_redshift)
+    fw_drop_key(given, "source_redshift", "every row has its own");
 }
 
 fw_status lens_plan(struct fw_job *job, void **context) {
   struct lens *self = *context = FW_NEW(job->arena, struct lens, 1);
-  const struct fw_node *given = job->parameters, *points = fw_find(given, "points");
-  const bool has_grid = fw_word(given, "grid") < 0;
-  const struct lens_map_request common = {.z_source = fw_number(given, "source_redshift"),
-                                          .method = fw_word(given, "method"),
-                                          .precision = fw_word(given, "precision"),
-                                          .tolerance = fw_number(given, "tolerance")};
-  struct lens_catalog catalog = {0};
+  const struct fw_node *given = job->parameters;
+  struct lens_map_request common = {.z_source = fw_number(given, "source_redshift"),
+                                    .method = fw_word(given, "method"),
+                                    .precision = fw_word(given, "precision"),
+                                    .tolerance = fw_number(given, "tolerance")};
+  bool needs_redshift = false;
   self->job = job;
   FW_TRY(read_model(self));
-  if (points)
-    FW_TRY(lens_read_catalog(&job->inputs, points, &self->model, common.z_source, &catalog));
-  if (has_grid || (points && !catalog.has_redshifts))
-    FW_TRY(lens_check_source(&self->model, common.z_source, fw_place(given, "source_redshift"),
-                             "source_redshift"));
-  if (has_grid)
-    FW_TRY(plan_grid(self, common));
+  FW_TRY(read_chain(self));
+  if (fw_word(given, "grid") < 0) {
+    FW_TRY(check_source_redshift(self, &needs_redshift));
+    FW_TRY(lens_plan_grid(self, &common));
+  }
   if (fw_flag(given, "runmode"))
-    FW_TRY(plan_runmode(self, &common));
-  if (points)
+    FW_TRY(lens_plan_runmode(self, &common));
+  if (fw_find(given, "points")) {
+    struct lens_catalog catalog;
+    FW_TRY(read_catalog(self, "points", &needs_redshift, &catalog));
     plan_points(self, &catalog);
-  if (self->map_count == 0 && !points)
-    return fw_refuse("%s: with no grid and no points there is nothing to compute", fw_place(given, "grid"));
-  drop_idle_keys(self);
+  }
+  if (self->chain && self->grid)
+    self->grid_samples = lens_sample_sheet_plan(job, self->chain, &self->model, self->grid, NULL);
+  if (self->chain && self->points)
+    self->point_samples = lens_sample_sheet_plan(job, self->chain, &self->model, NULL, self->points);
+  FW_TRY(plan_searches(self, &common, &needs_redshift));
+  if (job->plan.steps == 0)
+    return fw_refuse(
+        "%s: with no maps, points, critical lines, sources or observed images there is nothing to compute",
+        fw_place(given, "grid"));
+  if (self->chain && !self->grid && !self->points && !self->observed)
+    fw_warn("%s: samples has no effect without maps, points or observed images", fw_place(given, "samples"));
+  drop_idle_keys(self, needs_redshift);
+  job->plan.files = lens_text_file_names(self);
   return FW_OK;
 }

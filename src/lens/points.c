@@ -18,16 +18,11 @@ static fw_status compute(void *context, const struct fw_band *band) {
       ->fill_points(band->stream, &list);
 }
 
-// A row in front of the lens is infinitely near, which gives Dls/Ds = 0; one without a redshift gives NaN.
 static void find_nearness(const struct lens_model *model, struct lens_points *points) {
   int64_t in_front = 0, without_redshift = 0;
 #pragma omp parallel for reduction(+ : in_front, without_redshift) if (points->catalog.count > 1000)
   for (int64_t row = 0; row < points->catalog.count; row++) {
-    const double z = points->catalog.z[row];
-    const bool is_redshift = z >= 0 && (z <= LENS_MOST_REDSHIFT || isinf(z));
-    points->nearness[row] = !is_redshift             ? (double)NAN
-                            : z <= model->nearest->z ? HUGE_VAL
-                                                     : lens_nearness(&model->setting.cosmology, z);
+    points->nearness[row] = lens_row_nearness(model, points->catalog.z[row]);
     in_front += points->nearness[row] == HUGE_VAL;
     without_redshift += isnan(points->nearness[row]) != 0;
   }
@@ -49,6 +44,7 @@ struct lens_points *lens_points_plan(struct fw_arena *arena, const struct lens_m
   *sheet = (struct fw_sheet){.rows = catalog->count,
                              .row_multiple = LENS_POINT_BLOCK,
                              .work_per_row = (double)model->halo_count,
+                             .most_band_work = lens_most_band_work(device, false),
                              .compute = compute,
                              .context = points};
   for (enum lens_quantity quantity = 0; quantity < LENS_QUANTITIES; quantity++)
@@ -80,20 +76,7 @@ fw_status lens_points_create(struct lens_points *points) {
 }
 
 void lens_points_describe(const struct lens_points *points, struct fw_contents *results) {
-  const struct lens_catalog *catalog = &points->catalog;
-  fw_add_column(results, "/points/x", "arcsec", "to the west of the reference point", catalog->x,
-                catalog->count);
-  fw_add_column(results, "/points/y", "arcsec", "to the north of the reference point", catalog->y,
-                catalog->count);
-  fw_add_column(results, "/points/z", "1", "source redshift", catalog->z, catalog->count);
-  if (catalog->ra) {
-    fw_add_column(results, "/points/ra", "deg", "right ascension, as given", catalog->ra, catalog->count);
-    fw_add_column(results, "/points/dec", "deg", "declination, as given", catalog->dec, catalog->count);
-  }
-  if (catalog->ids)
-    fw_add_array(results,
-                 (struct fw_array){
-                     "/points/id", "1", "as given", FW_STRING, 1, {catalog->count}, .data = catalog->ids});
+  lens_catalog_describe(&points->catalog, "/points", results);
   fw_add_integer(results, "/points", "rows_in_front", points->in_front);
   fw_add_integer(results, "/points", "rows_without_redshift", points->without_redshift);
 }

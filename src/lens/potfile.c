@@ -1,169 +1,126 @@
 // A potfile: a catalog of cluster galaxies, and the laws that scale a halo to each one's luminosity.
-#include "io/files.h"
-#include "lens/model.h"
+#include "lens/lenstool_catalog.h"
 
 #include <math.h>
 
-enum { CATALOG_COLUMNS = 8 };
-
-struct potfile {
-  struct lens_halo standard; // a galaxy of magnitude mag0
-  double mag0, v_disp_slope, cut_slope;
-  bool is_in_frame; // without a reference of its own, the catalog is in the model's arcsec and not in degrees
-  struct lens_reference origin;
-};
-
 // `keyword flag v1 v2`: the value is v1 whatever the flag, which says that a fit would vary it.
-static fw_status read_fitted(const struct lens_section *section, const char *keyword, double *value) {
+static fw_status read_law(struct fw_arena *arena, const struct lens_section *section, const char *keyword,
+                          enum lens_law law, struct lens_potfile *potfile) {
   const struct lens_line *line = lens_par_line(section, keyword);
   double flag = 0;
   FW_TRY(lens_par_value(line, 0, &flag));
-  FW_TRY(lens_par_value(line, 1, value));
-  if (flag != 0)
-    fw_warn("%s: %s is free in the fit, and %g is only %s; the best fit is in Lenstool's best.par",
-            line->place, keyword, *value, flag == 1 ? "its lower limit" : "the centre of its prior");
+  FW_TRY(lens_par_value(line, 1, &potfile->laws[law]));
+  potfile->warnings[law] =
+      flag == 0
+          ? NULL
+          : fw_format(arena,
+                      "%s: %s is free in the fit, and %g is only %s; the best fit is in Lenstool's best.par",
+                      line->place, keyword, potfile->laws[law],
+                      flag == 1 ? "its lower limit" : "the centre of its prior");
   return FW_OK;
 }
 
 // Here a radius in arcsec beats the one in kpc.
-static fw_status read_radii(const struct lens_section *section, double kpc_per_arcsec,
-                            struct lens_halo *standard) {
-  double core_kpc = 0, cut_kpc = HUGE_VAL;
-  FW_TRY(lens_par_number(section, "core", &standard->core));
+static fw_status read_radii(struct fw_arena *arena, const struct lens_section *section, double kpc_per_arcsec,
+                            double *core, struct lens_potfile *potfile) {
+  double core_kpc = 0, *cut = &potfile->laws[LENS_LAW_CUT];
+  FW_TRY(lens_par_number(section, "core", core));
   FW_TRY(lens_par_number(section, "corekpc", &core_kpc));
-  FW_TRY(read_fitted(section, "cut", &standard->cut));
-  if (standard->core == 0)
-    standard->core = core_kpc / kpc_per_arcsec;
-  if (standard->cut != 0)
+  FW_TRY(read_law(arena, section, "cut", LENS_LAW_CUT, potfile));
+  if (*core == 0)
+    *core = core_kpc / kpc_per_arcsec;
+  if (*cut != 0)
     return FW_OK;
-  FW_TRY(read_fitted(section, "cutkpc", &cut_kpc));
-  standard->cut = cut_kpc / kpc_per_arcsec;
+  *cut = HUGE_VAL;
+  FW_TRY(read_law(arena, section, "cutkpc", LENS_LAW_CUT, potfile));
+  *cut /= kpc_per_arcsec;
   return FW_OK;
 }
 
-static fw_status read_laws(const struct lens_section *section, const struct lens_setting *setting,
-                           struct potfile *potfile) {
-  *potfile =
-      (struct potfile){.standard.profile = LENS_PROFILE_DPIE, .mag0 = 17, .v_disp_slope = 4, .cut_slope = 4};
-  struct lens_halo *standard = &potfile->standard;
-  FW_TRY(lens_read_profile(lens_par_line(section, "type"), setting, &standard->profile));
-  if (standard->profile != LENS_PROFILE_DPIE && standard->profile != LENS_PROFILE_PIEMD &&
-      standard->profile > LENS_PROFILE_SIE)
+static fw_status refuse_scatter(const struct lens_section *section, const char *keyword) {
+  double flag = 0;
+  FW_TRY(lens_par_number(section, keyword, &flag));
+  return flag == 0
+             ? FW_OK
+             : fw_refuse(
+                   "%s: %s draws the galaxies at random, which cannot be repeated; use Lenstool's best.par",
+                   lens_par_place(section, keyword), keyword);
+}
+
+// `common` is what all galaxies share, with the core of one of magnitude mag0.
+static fw_status read_laws(struct fw_arena *arena, const struct lens_section *section,
+                           const struct lens_setting *setting, struct lens_halo *common,
+                           struct lens_potfile *potfile) {
+  *potfile = (struct lens_potfile){.laws = {[LENS_LAW_V_DISP_SLOPE] = 4, [LENS_LAW_CUT_SLOPE] = 4}};
+  FW_TRY(lens_read_profile(lens_par_line(section, "type"), setting, &common->profile));
+  if (common->profile != LENS_PROFILE_DPIE && common->profile != LENS_PROFILE_PIEMD &&
+      common->profile > LENS_PROFILE_SIE)
     return fw_refuse("%s: a potfile's type must be 81, 8, 1 or 0", lens_par_place(section, "type"));
-  static const char *const scatters[] = {"vdscatter", "rcutscatter"};
-  for (int i = 0; i < 2; i++) {
-    double flag = 0;
-    FW_TRY(lens_par_number(section, scatters[i], &flag));
-    if (flag != 0)
-      return fw_refuse(
-          "%s: %s draws the galaxies at random, which cannot be repeated; use Lenstool's best.par",
-          lens_par_place(section, scatters[i]), scatters[i]);
-  }
-  FW_TRY(lens_read_redshift(section, setting, &standard->z));
-  FW_TRY(read_radii(section, lens_kpc_per_arcsec(&setting->cosmology, standard->z), standard));
-  FW_TRY(lens_par_number(section, "mag0", &potfile->mag0));
-  FW_TRY(read_fitted(section, "sigma", &standard->v_disp));
-  FW_TRY(read_fitted(section, "vdslope", &potfile->v_disp_slope));
-  FW_TRY(read_fitted(section, "slope", &potfile->cut_slope));
-  if (!lens_par_line(section, "sigma") || (standard->profile == LENS_PROFILE_DPIE && isinf(standard->cut)))
+  FW_TRY(refuse_scatter(section, "vdscatter"));
+  FW_TRY(refuse_scatter(section, "rcutscatter"));
+  FW_TRY(lens_read_redshift(section, setting, &common->z));
+  FW_TRY(read_radii(arena, section, lens_kpc_per_arcsec(&setting->cosmology, common->z), &common->core,
+                    potfile));
+  FW_TRY(read_law(arena, section, "sigma", LENS_LAW_V_DISP, potfile));
+  FW_TRY(read_law(arena, section, "vdslope", LENS_LAW_V_DISP_SLOPE, potfile));
+  FW_TRY(read_law(arena, section, "slope", LENS_LAW_CUT_SLOPE, potfile));
+  if (!lens_par_line(section, "sigma") ||
+      (common->profile == LENS_PROFILE_DPIE && isinf(potfile->laws[LENS_LAW_CUT])))
     return fw_refuse("%s: a potfile needs `sigma` and, for type 81, `cut` or `cutkpc`", section->place);
-  if (potfile->v_disp_slope == 0 || potfile->cut_slope == 0)
+  if (potfile->laws[LENS_LAW_V_DISP_SLOPE] == 0 || potfile->laws[LENS_LAW_CUT_SLOPE] == 0)
     return fw_refuse("%s: a slope cannot be 0; the usual one is 4",
-                     lens_par_place(section, potfile->cut_slope == 0 ? "slope" : "vdslope"));
+                     lens_par_place(section, potfile->laws[LENS_LAW_CUT_SLOPE] == 0 ? "slope" : "vdslope"));
   return FW_OK;
 }
 
-static fw_status place_galaxy(const struct potfile *potfile, const struct lens_reference *reference,
-                              double first, double second, struct lens_halo *galaxy) {
-  galaxy->x = first;
-  galaxy->y = second;
-  if (potfile->is_in_frame && !potfile->origin.is_set)
-    return FW_OK;
-  if (!reference->is_set)
-    return fw_refuse("%s: this position is on the sky, but the model has no `reference` line in runmode",
-                     galaxy->place);
-  if (potfile->origin.is_set)
-    lens_frame_to_sky(&potfile->origin, galaxy->x, galaxy->y, &first, &second);
-  if (fabs(second) > 90)
-    return fw_refuse("%s: %g is no declination; a catalog in arcsec needs `filein 1` or a #REFERENCE 3 line",
-                     galaxy->place, second);
-  lens_sky_to_frame(reference, first, second, &galaxy->x, &galaxy->y);
-  return FW_OK;
+void lens_scale_galaxy(const struct lens_potfile *potfile, struct lens_halo *galaxy) {
+  const double *laws = potfile->laws;
+  galaxy->v_disp = laws[LENS_LAW_V_DISP] * pow(galaxy->luminosity, 1 / laws[LENS_LAW_V_DISP_SLOPE]);
+  galaxy->cut = laws[LENS_LAW_CUT] * pow(galaxy->luminosity, 2 / laws[LENS_LAW_CUT_SLOPE]);
 }
 
-static fw_status read_galaxy(const struct potfile *potfile, const struct lens_reference *reference,
-                             struct fw_span line, struct lens_halo *galaxy) {
-  enum { X = 1, Y, MAJOR, MINOR, ANGLE, MAGNITUDE };
-  double value[CATALOG_COLUMNS] = {0};
-  for (int column = 0; column < CATALOG_COLUMNS; column++) {
-    const struct fw_span word = fw_next_word(&line);
-    if (word.length == 0)
-      return fw_refuse(
-          "%s: a galaxy has 8 blank-separated values, `id X Y a b angle mag lum`, and this line has %d",
-          galaxy->place, column);
-    if (column >= X && column <= MAGNITUDE && !fw_parse_number(word, &value[column]))
-      return fw_refuse("%s: '%.*s' in column %d is not a number", galaxy->place, FW_SPAN_ARGS(word),
-                       column + 1);
-  }
-  if (value[MINOR] > value[MAJOR] || value[MINOR] < 0)
-    return fw_refuse("%s: the axes are a = %g and b = %g; b must lie between 0 and a", galaxy->place,
-                     value[MAJOR], value[MINOR]);
-  if (value[MAGNITUDE] == 0)
-    return fw_refuse("%s: the magnitude is 0, which stands for none; a galaxy is scaled by it",
-                     galaxy->place);
-  const double a2 = value[MAJOR] * value[MAJOR], b2 = value[MINOR] * value[MINOR];
-  const double luminosity = pow(10, 0.4 * (potfile->mag0 - value[MAGNITUDE]));
+static fw_status make_galaxy(const struct lens_catalog_line *line, const struct lens_potfile *potfile,
+                             double mag0, struct lens_halo *galaxy) {
+  if (line->minor > line->major || line->minor < 0)
+    return fw_refuse("%s: the axes are a = %g and b = %g; b must lie between 0 and a", line->place,
+                     line->major, line->minor);
+  if (line->seventh == 0)
+    return fw_refuse("%s: the magnitude is 0, which stands for none; a galaxy is scaled by it", line->place);
+  const double a2 = line->major * line->major, b2 = line->minor * line->minor;
+  galaxy->place = line->place;
+  galaxy->x = line->x;
+  galaxy->y = line->y;
   galaxy->ellipticity = a2 > 0 ? (a2 - b2) / (a2 + b2) : 0;
-  galaxy->angle = value[ANGLE];
-  galaxy->v_disp *= pow(luminosity, 1 / potfile->v_disp_slope);
-  galaxy->cut *= pow(luminosity, 2 / potfile->cut_slope);
-  galaxy->core *= sqrt(luminosity);
-  FW_TRY(place_galaxy(potfile, reference, value[X], value[Y], galaxy));
+  galaxy->angle = line->angle;
+  galaxy->luminosity = pow(10, 0.4 * (mag0 - line->seventh));
+  galaxy->core *= sqrt(galaxy->luminosity);
+  lens_scale_galaxy(potfile, galaxy);
   return lens_check_halo(galaxy, NULL);
-}
-
-static fw_status read_catalog(struct fw_inputs *inputs, const struct lens_section *section,
-                              const char *model_path, struct potfile *potfile, const char **path,
-                              char **text) {
-  const struct lens_line *line = lens_par_line(section, "filein");
-  double kind = 0;
-  FW_TRY(lens_par_value(line, 0, &kind));
-  const struct fw_span name = line ? lens_par_word(line, 1) : fw_span_of("");
-  if (name.length == 0 || (kind != 1 && kind != 3))
-    return fw_refuse("%s: a potfile needs `filein 1 FILE` or `filein 3 FILE`",
-                     lens_par_place(section, "filein"));
-  potfile->is_in_frame = kind == 1;
-  *path = fw_path_in(inputs->arena, fw_folder_of(inputs->arena, model_path),
-                     fw_format(inputs->arena, "%.*s", (int)name.length, name.start));
-  return fw_read_input(inputs, *path, lens_par_place(section, "filein"), LENS_MOST_FILE_BYTES, text);
 }
 
 fw_status lens_read_potfile(struct fw_inputs *inputs, const struct lens_section *section, int64_t most,
                             struct lens_model *model, int64_t *left_out) {
-  struct potfile potfile;
-  const char *path = NULL;
-  char *text = NULL;
-  FW_TRY(read_laws(section, &model->setting, &potfile));
-  FW_TRY(read_catalog(inputs, section, model->path, &potfile, &path, &text));
-  const int64_t before = model->halo_count + *left_out;
-  for (struct fw_lines lines = {.rest = text}; fw_next_line(&lines);) {
-    struct fw_span rest = lines.line;
-    const struct fw_span first = fw_next_word(&rest);
-    const bool is_reference = fw_span_is(first, "#REFERENCE");
-    if (first.length == 0 || (*first.start == '#' && !is_reference))
-      continue;
-    if (model->halo_count == most) {
-      *left_out += !is_reference;
-      continue;
-    }
-    struct lens_halo galaxy = potfile.standard;
-    galaxy.place = fw_format(inputs->arena, "%s:%ld", path, lines.number);
-    FW_TRY(is_reference ? lens_read_reference(rest, galaxy.place, &potfile.origin)
-                        : read_galaxy(&potfile, &model->setting.reference, lines.line, &galaxy));
-    if (!is_reference)
-      *FW_APPEND(inputs->arena, model->halos, model->halo_count) = galaxy;
+  struct fw_arena *arena = inputs->arena;
+  struct lens_potfile *potfile = FW_APPEND(arena, model->potfiles, model->potfile_count);
+  struct lens_halo common = {.profile = LENS_PROFILE_DPIE, .potfile = (int)model->potfile_count};
+  const struct lens_line *file = lens_par_line(section, "filein");
+  double mag0 = 17, kind = 0;
+  FW_TRY(read_laws(arena, section, &model->setting, &common, potfile));
+  FW_TRY(lens_par_number(section, "mag0", &mag0));
+  FW_TRY(lens_par_value(file, 0, &kind));
+  if (!file || lens_par_word(file, 1).length == 0 || (kind != 1 && kind != 3))
+    return fw_refuse("%s: a potfile needs `filein 1 FILE` or `filein 3 FILE`",
+                     lens_par_place(section, "filein"));
+  struct lens_catalog_line *lines = NULL;
+  int64_t count = 0, taken = 0;
+  FW_TRY(lens_read_lenstool_catalog(inputs, lens_named_file(arena, model, file), file->place,
+                                    "id X Y a b angle mag lum", kind == 1, &model->setting.reference, &lines,
+                                    &count));
+  for (; taken < count && model->halo_count < most; taken++) {
+    struct lens_halo *galaxy = FW_APPEND(arena, model->halos, model->halo_count);
+    *galaxy = common;
+    FW_TRY(make_galaxy(&lines[taken], potfile, mag0, galaxy));
   }
-  if (model->halo_count + *left_out == before)
-    return fw_refuse("%s: %s holds no galaxy", lens_par_place(section, "filein"), path);
+  *left_out += count - taken;
   return FW_OK;
 }

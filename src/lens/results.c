@@ -59,5 +59,15 @@ fw_status lens_describe_results(void *context, struct fw_contents *results) {
     fw_say("points: %ld in front of the lens (mu = 1), %ld without a valid redshift (NaN)",
            self->points->in_front, self->points->without_redshift);
   }
-  return FW_OK;
+  if (self->line_finder)
+    lens_describe_lines(&self->lines, results);
+  if (self->sources)
+    lens_sources_describe(self->sources, results);
+  if (self->observed)
+    lens_describe_prediction(self->observed, &self->prediction, results);
+  if (self->observed_samples)
+    FW_TRY(lens_observed_samples_describe(self->observed_samples, self->probe, results));
+  if (self->chain)
+    fw_add_integer(results, "/samples", "count", self->chain->samples);
+  return lens_write_text_files(self, results);
 }

@@ -1,12 +1,61 @@
 #include "lens/solver.h"
 
+#include "core/ranks.h"
 #include "lens/parameters.h"
 
 static fw_status create(void *context) {
   struct lens *self = context;
   for (int i = 0; i < self->map_count; i++)
     FW_TRY(lens_map_create(self->maps[i]));
-  return self->points ? lens_points_create(self->points) : FW_OK;
+  if (self->points)
+    FW_TRY(lens_points_create(self->points));
+  if (self->grid_samples)
+    FW_TRY(lens_sample_sheet_create(self->grid_samples));
+  if (self->point_samples)
+    FW_TRY(lens_sample_sheet_create(self->point_samples));
+  if (self->line_finder)
+    FW_TRY(lens_line_finder_create(self->line_finder));
+  return self->probe ? lens_probe_create(self->probe, &self->job->device, &self->model) : FW_OK;
+}
+
+// What takes one short step comes last, and so is never part of a checkpoint.
+static fw_status take_last_step(struct lens *self) {
+  FW_TRY(lens_probe_load(self->probe, &self->model));
+  if (self->observed)
+    FW_TRY(
+        lens_predict(self->job->arena, self->observed, &self->model, NULL, self->probe, &self->prediction));
+  if (self->line_finder)
+    FW_TRY(lens_find_lines(self->job->arena, self->line_finder, &self->model, self->probe, &self->lines));
+  for (struct fw_series *series = self->job->series; series && self->job->purpose == FW_BENCH;
+       series = series->next)
+    series->array.shape[0] = 0; // so that the next timing starts again
+  return FW_OK;
+}
+
+static int64_t searches_left(const struct lens *self) {
+  return (self->sources ? lens_sources_left(self->sources) : 0) +
+         (self->observed_samples ? lens_observed_samples_left(self->observed_samples) : 0);
+}
+
+static fw_status advance(void *context, int64_t most_steps, struct fw_advance *done) {
+  struct lens *self = context;
+  const int64_t searches = (self->sources ? self->sources->catalog.count : 0) +
+                           (self->observed_samples ? self->chain->samples : 0);
+  self->probe->work = 0;
+  done->finished = searches_left(self) == 0;
+  if (done->finished)
+    FW_TRY(take_last_step(self));
+  else if (self->sources && lens_sources_left(self->sources))
+    FW_TRY(lens_sources_advance(self->sources, &self->model, self->probe));
+  else
+    FW_TRY(lens_observed_samples_advance(self->observed_samples, &self->model, self->probe));
+  done->steps = 1;
+  done->fraction = 1 - (double)(searches_left(self) + 1) / (double)(searches + 1);
+  done->work = self->probe->work;
+  FW_TRY(fw_sum_over_ranks(&done->work, 1));
+  if (done->finished && self->line_finder)
+    done->work += (double)self->line_finder->sheet.rows * self->line_finder->sheet.work_per_row;
+  return FW_OK;
 }
 
 const struct fw_solver lens_solver = {
@@ -17,5 +66,6 @@ const struct fw_solver lens_solver = {
     .foreign_case = {".par", "model", "{runmode: true}"},
     .plan = lens_plan,
     .create = create,
+    .advance = advance,
     .describe_results = lens_describe_results,
 };

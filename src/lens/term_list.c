@@ -104,7 +104,9 @@ static void set_reach(struct lens_term *term) {
   struct lens_reach *reach = &term->reach;
   const double c2 = reach->cosine * reach->cosine, s2 = reach->sine * reach->sine, q2 = reach->q2;
   const double diagonal2 = 1 + 2 * fabs(reach->cosine * reach->sine);
-  reach->round_limit = lens_has_centre(term) ? LENS_FAR_FACTOR * LENS_FAR_FACTOR : 0;
+  const double factor =
+      term->shape == LENS_POINT_MASS ? 1.5 * LENS_FAR_FACTOR : LENS_FAR_FACTOR; // it is steeper
+  reach->round_limit = lens_has_centre(term) ? factor * factor : 0;
   reach->elliptic_limit =
       reach->round_limit * fmax(fmax(q2 * c2 + s2, q2 * s2 + c2), (q2 * (2 - diagonal2) + diagonal2) / 2);
 }

@@ -190,10 +190,10 @@ def test_bad_model(tmp_path, halo, sections, expected):
     ("line", "expected"),
     [
         ("1 3 4 1 2 0 20 0", "galaxies.txt:2: the axes are a = 1 and b = 2"),
-        ("1 3 4 2 1 0 2", "galaxies.txt:2: a galaxy has 8"),
+        ("1 3 4 2 1 0 2", "galaxies.txt:2: a line has 8"),
         ("1 3 4 2 1 0 0 5", "galaxies.txt:2: the magnitude is 0"),
         ("1 3 north 2 1 0 20 0", "galaxies.txt:2: 'north' in column 3"),
-        ("", "holds no galaxy"),
+        ("", "holds no line of `id X Y a b angle mag lum`"),
     ],
 )
 def test_bad_galaxy(line, expected):
@@ -267,6 +267,8 @@ def test_catalog_on_the_sky_with_its_own_column_names(run):
         ("x,y,z\n1,2,3\n3,4\n", "points.txt:3: this row has 2 cells"),
         ("ra,dec\n1,2\n", "has no `reference` line"),
         ("", "no rows"),
+        ("# RA Dec (J2000)\n1 2\n", "points.txt:2: these could be degrees or arcsec"),
+        ("ra,delta,x,y\n1,2,3,4\n", "points.txt:1: there is a column for only one of ra and dec"),
     ],
 )
 def test_bad_points(text, expected):
@@ -302,3 +304,31 @@ def test_sections_that_a_fit_uses_are_passed_over(run):
     )
     Path(fitted).write_text(section("source", {"z_source": 1}) + Path(fitted).read_text())
     assert_same_maps(run, fitted, write_model(DPIE, path="meant.par"), 0)
+
+
+def test_nameless_columns_at_the_cluster_are_not_taken_for_arcsec(run):
+    model = write_model(DPIE, **ON_SKY)
+    Path("points.txt").write_text("0.001 -30.499\n")
+    assert "these could be degrees or arcsec" in refusal(model, "points=points.txt")
+    Path("points.txt").write_text("# my points\n12 -30.499\n")
+    assert run(model, "grid=none", "points=points.txt")["points/x"].tolist() == [12]
+    Path("points.txt").write_text("x y alpha delta\n1200 1300 0.001 -30.499\n")
+    assert "has no column 'dec'" in refusal(model, "points=points.txt", "points.columns.ra=alpha")
+
+
+def test_galaxy_without_its_last_value_is_left_out_as_in_lenstool(run):
+    Path("galaxies.txt").write_text("1 3 4 2 1 0 20 0\n2 5 6 2 1 0 21\n")
+    results = run(write_model(potfile=LAWS), grid(2))
+    assert results.attrs["model"]["halos"] == 1
+    assert "galaxies.txt:2: this line lacks the last" in results.stderr
+
+
+def test_limits_are_never_read_as_a_halo_that_lacks_its_end():
+    model = Path(write_model(DPIE, limit={"v_disp": "1 100 900 0.1"}))
+    model.write_text(model.read_text().replace("\tend\n", "", 1))
+    assert "model.par:8: 'limit' comes before the `end`" in refusal(model)
+
+
+def test_path_that_cannot_be_recorded_costs_no_earlier_run():
+    fieldwork("run", CLUSTER, grid(2), "-o", "run")
+    assert "not UTF-8" in refusal(copy_cluster(folder="mod\udce8les"), grid(2), "-o", "run", "--overwrite")

@@ -11,6 +11,7 @@ from lens_cases import (
     assert_within,
     grid,
     group,
+    read_table,
     write_points,
 )
 
@@ -18,10 +19,6 @@ FITTED_MODELS = ["as1063/bestopt", "macs1149/bestopt", "smacs0723/input"]
 PROFILES = (
     "dpie81 nfw12_m200 nfw12_r200 nfw12_rs nfw12_vdisp piemd8 piemd8_round point7 shear14 sheet9 sis0 sis1"
 )
-
-
-def read_table(path):
-    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
 
 
 @pytest.mark.parametrize("model", [f"{name}/best" for name in REAL_MODELS] + FITTED_MODELS)

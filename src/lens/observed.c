@@ -1,0 +1,145 @@
+#include "lens/observed.h"
+
+#include "io/contents.h"
+#include "lens/catalog.h"
+
+#include <math.h>
+
+static fw_status trace_back(struct fw_arena *arena, const struct lens_observed *observed,
+                            struct lens_probe *probe, struct lens_prediction *prediction) {
+  struct lens_site *sites = FW_NEW(arena, struct lens_site, observed->count);
+  for (int64_t i = 0; i < observed->count; i++)
+    sites[i] =
+        (struct lens_site){observed->x[i], observed->y[i], prediction->sources[observed->family[i]].nearness};
+  FW_TRY(lens_probe_sites(probe, sites, observed->count, false));
+  for (int64_t i = 0; i < observed->count; i++) {
+    const double images = (double)observed->families[observed->family[i]].images;
+    prediction->sources[observed->family[i]].x += (sites[i].x - sites[i].alpha_x) / images;
+    prediction->sources[observed->family[i]].y += (sites[i].y - sites[i].alpha_y) / images;
+  }
+  for (int64_t i = 0; i < observed->count; i++) {
+    const struct lens_source *source = &prediction->sources[observed->family[i]];
+    prediction->source_residuals[i] =
+        hypot(sites[i].x - sites[i].alpha_x - source->x, sites[i].y - sites[i].alpha_y - source->y);
+  }
+  return FW_OK;
+}
+
+static double miss(const struct lens_observed *observed, int64_t i, const struct lens_image *image) {
+  return image ? hypot(image->x - observed->x[i], image->y - observed->y[i]) : (double)NAN;
+}
+
+fw_status lens_predict(struct fw_arena *arena, const struct lens_observed *observed,
+                       const struct lens_model *model, const double *sample, struct lens_probe *probe,
+                       struct lens_prediction *prediction) {
+  *prediction =
+      (struct lens_prediction){.sources = FW_NEW(arena, struct lens_source, observed->family_count),
+                               .source_residuals = FW_NEW(arena, double, observed->count),
+                               .matches = FW_NEW(arena, const struct lens_image *, observed->count)};
+  for (int64_t i = 0; i < observed->family_count; i++) {
+    const struct lens_family *family = &observed->families[i];
+    prediction->sources[i].nearness = lens_row_nearness(
+        model, sample && family->chain_column >= 0 ? sample[family->chain_column] : family->z);
+  }
+  FW_TRY(trace_back(arena, observed, probe, prediction));
+  FW_TRY(lens_find_images(arena, probe, prediction->sources, observed->family_count, &prediction->all));
+  for (int64_t k = 0; k < prediction->all.count; k++) {
+    struct lens_image *image = &prediction->all.images[k];
+    image->delay = lens_has_one_plane(model) ? image->delay : (double)NAN;
+    for (int64_t i = 0; i < observed->count; i++)
+      if (image->source == observed->family[i] &&
+          !(miss(observed, i, prediction->matches[i]) <= miss(observed, i, image)))
+        prediction->matches[i] = image;
+  }
+  return FW_OK;
+}
+
+static double *add_column(struct fw_contents *results, const char *group, const char *name, const char *units,
+                          const char *description, int64_t count) {
+  double *values = FW_NEW(results->arena, double, count);
+  fw_add_column(results, fw_format(results->arena, "%s/%s", group, name), units, description, values, count);
+  return values;
+}
+
+static void describe_images(const char *group, const struct lens_image **images, int64_t count,
+                            struct fw_contents *results) {
+  double *x = add_column(results, group, "x", "arcsec", "of the predicted image, to the west", count);
+  double *y = add_column(results, group, "y", "arcsec", "of the predicted image, to the north", count);
+  double *mu = add_column(results, group, "mu", "1", "its magnification, with the sign of the parity", count);
+  double *delay =
+      add_column(results, group, "delay", "d", "its arrival after the family's first predicted image", count);
+  for (int64_t i = 0; i < count; i++) {
+    const struct lens_image image = images[i] ? *images[i] : (struct lens_image){0, NAN, NAN, NAN, NAN};
+    x[i] = image.x;
+    y[i] = image.y;
+    mu[i] = image.mu;
+    delay[i] = image.delay;
+  }
+}
+
+static int64_t describe_counter_images(const struct lens_observed *observed,
+                                       const struct lens_prediction *prediction,
+                                       struct fw_contents *results) {
+  const struct lens_images *all = &prediction->all;
+  const struct lens_image **unseen = FW_NEW(results->arena, const struct lens_image *, all->count);
+  const char **families = FW_NEW(results->arena, const char *, all->count);
+  bool *is_matched = FW_NEW(results->arena, bool, all->count);
+  for (int64_t i = 0; i < observed->count; i++)
+    if (prediction->matches[i])
+      is_matched[prediction->matches[i] - all->images] = true;
+  int64_t count = 0;
+  for (int64_t k = 0; k < all->count; k++)
+    if (!is_matched[k]) {
+      families[count] = observed->families[all->images[k].source].name;
+      unseen[count++] = &all->images[k];
+    }
+  fw_add_array(results, (struct fw_array){"/counter_images/family",
+                                          "1",
+                                          "of a predicted image that matches no observed one",
+                                          FW_STRING,
+                                          1,
+                                          {count},
+                                          .data = families});
+  describe_images("/counter_images", unseen, count, results);
+  return count;
+}
+
+void lens_describe_prediction(const struct lens_observed *observed, const struct lens_prediction *prediction,
+                              struct fw_contents *results) {
+  const int64_t count = observed->count;
+  fw_add_array(results, (struct fw_array){
+                            "/observed/id", "1", "as given", FW_STRING, 1, {count}, .data = observed->ids});
+  describe_images("/observed", prediction->matches, count, results);
+  double *residual = add_column(results, "/observed", "residual", "arcsec",
+                                "from the observed image to the predicted one", count);
+  double *z = add_column(results, "/observed", "z", "1", "the family's redshift", count);
+  fw_add_column(results, "/observed/observed_x", "arcsec", "of the observed image, to the west", observed->x,
+                count);
+  fw_add_column(results, "/observed/observed_y", "arcsec", "of the observed image, to the north", observed->y,
+                count);
+  double *source_x =
+      add_column(results, "/observed", "source_x", "arcsec", "of the family's source, to the west", count);
+  double *source_y =
+      add_column(results, "/observed", "source_y", "arcsec", "of the family's source, to the north", count);
+  fw_add_column(results, "/observed/source_residual", "arcsec",
+                "from the image, traced back, to the family's source", prediction->source_residuals, count);
+  double squares = 0;
+  for (int64_t i = 0; i < count; i++) {
+    residual[i] = miss(observed, i, prediction->matches[i]);
+    squares += residual[i] * residual[i];
+    z[i] = observed->families[observed->family[i]].z;
+    source_x[i] = prediction->sources[observed->family[i]].x;
+    source_y[i] = prediction->sources[observed->family[i]].y;
+  }
+  const double rms = sqrt(squares / (double)count), chi2 = squares / (observed->sigma * observed->sigma);
+  fw_add_number(results, "/observed", "rms", rms);
+  fw_add_number(results, "/observed", "chi2", chi2);
+  fw_add_number(results, "/observed", "sigma", observed->sigma);
+  const int64_t counter_images = describe_counter_images(observed, prediction, results);
+  fw_say("observed: rms %.4f arcsec, chi2 %.2f for sigma %g; %ld counter-images", rms, chi2, observed->sigma,
+         counter_images);
+  for (int64_t i = 0; i < observed->family_count; i++)
+    if (!prediction->all.are_complete[i])
+      fw_warn("%s: the parities show that an image of the family %s is missing", observed->path,
+              observed->families[i].name);
+}

@@ -1,0 +1,23 @@
+// The observed images' delays and magnifications over a chain, each sample with its own redshifts and
+// sources.
+#pragma once
+
+#include "driver/solver.h"
+#include "lens/observed.h"
+
+struct lens_observed_samples {
+  const struct lens_observed *observed;
+  const struct lens_chain *chain;
+  struct fw_series *delays, *magnifications; // [sample][image]
+};
+
+void lens_observed_samples_plan(struct fw_job *job, const struct lens_observed *observed,
+                                const struct lens_chain *chain, struct lens_observed_samples *self);
+int64_t lens_observed_samples_left(const struct lens_observed_samples *self);
+
+// Collective: a sample for each rank. It leaves that sample in the probe.
+fw_status lens_observed_samples_advance(struct lens_observed_samples *self, const struct lens_model *model,
+                                        struct lens_probe *probe);
+
+fw_status lens_observed_samples_describe(const struct lens_observed_samples *self,
+                                         const struct lens_probe *probe, struct fw_contents *results);

@@ -1,0 +1,37 @@
+// The exact field at any positions, on demand: what searches on the host ask the device for.
+#pragma once
+
+#include "lens/analysis_kernels.h"
+#include "lens/term_list.h"
+
+// A question and its answer.
+struct lens_site {
+  double x, y, nearness;
+  double radius; // of the disc that `slack` and `curvature` are for
+  double alpha_x, alpha_y, kappa, gamma1, gamma2, time;
+  double slack, curvature;
+};
+
+struct lens_probe {
+  const struct fw_device *device;
+  struct fw_stream *stream;
+  struct lens_terms terms;         // on the host, for Dls/Ds = 1
+  struct lens_envelope *envelopes; // of those that have a centre
+  double *staged, *on_device;      // the sites' columns
+  struct lens_point_list points;
+  struct lens_disc_list discs;
+  double work; // halos times sites, so far
+};
+
+size_t lens_probe_bytes(const struct lens_model *model);
+
+// For this model, or any other with as many halos.
+fw_status lens_probe_create(struct lens_probe *probe, const struct fw_device *device,
+                            const struct lens_model *model);
+fw_status lens_probe_load(struct lens_probe *probe, const struct lens_model *model);
+
+// Fills in the answers; `slack` and `curvature` only `with_bounds`.
+fw_status lens_probe_sites(struct lens_probe *probe, struct lens_site *sites, int64_t count,
+                           bool with_bounds);
+
+double lens_site_determinant(const struct lens_site *site);
