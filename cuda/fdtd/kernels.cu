@@ -1,0 +1,53 @@
+// The arena is declared for C.
+extern "C" {
+#include "core/arena.h"
+}
+
+#include "cuda/fdtd/pass.cuh"
+#include "fdtd/materials_stages.h"
+#include "fdtd/point_stages.h"
+
+#include <cub/block/block_reduce.cuh>
+
+enum { STAGE_THREADS = 128, ENERGY_THREADS = 1024 };
+
+static __global__ void __launch_bounds__(ENERGY_THREADS)
+    sum_plane_energy(const __grid_constant__ fdtd_layout layout, const void *state, double *sums) {
+  using reduction = cub::BlockReduce<double, ENERGY_THREADS>;
+  __shared__ reduction::TempStorage storage;
+  const int z = layout.own_first[2] + blockIdx.x;
+  const unsigned width = layout.size[0], cells = (layout.own_end[1] - layout.own_first[1]) * width;
+  double sum = 0;
+  for (int part = 0; part < layout.parts; part++)
+    for (unsigned cell = threadIdx.x; cell < cells; cell += ENERGY_THREADS) {
+      const int x = (int)(cell % width), y = layout.own_first[1] + (int)(cell / width);
+      sum += fdtd_site_energy({&layout, {x, y, z}, part}, state);
+    }
+  sum = reduction(storage).Sum(sum);
+  if (threadIdx.x == 0)
+    sums[blockIdx.x] = sum;
+}
+
+static fw_status sum_energy(fw_stream *stream, const fdtd_layout *layout, const void *state, double *sums) {
+  const int planes = layout->own_end[2] - layout->own_first[2];
+  sum_plane_energy<<<planes, ENERGY_THREADS, 0, FW_QUEUE(stream)>>>(*layout, state, sums);
+  return FW_LAUNCHED();
+}
+
+#define DEFINE_STAGE(name, type)                                                                             \
+  static __global__ void name##_items(const __grid_constant__ struct type work, int64_t items) {             \
+    const int64_t item = (int64_t)blockIdx.x * STAGE_THREADS + threadIdx.x;                                  \
+    if (item < items)                                                                                        \
+      fdtd_##name(&work, item);                                                                              \
+  }                                                                                                          \
+  static fw_status name(fw_stream *stream, const struct type *work) {                                        \
+    const int64_t items = type##_items(work);                                                                \
+    if (items > 0)                                                                                           \
+      name##_items<<<fw_divide_up(items, STAGE_THREADS), STAGE_THREADS, 0, FW_QUEUE(stream)>>>(*work,        \
+                                                                                               items);       \
+    return FW_LAUNCHED();                                                                                    \
+  }
+FDTD_STAGES(DEFINE_STAGE)
+
+#define NAME_STAGE(name, type) name,
+FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sum_energy, FDTD_STAGES(NAME_STAGE)};

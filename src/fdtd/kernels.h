@@ -1,0 +1,148 @@
+// What a back end supplies. `pass` takes two plain steps from one copy of the state to the other. All else
+// that a step may hold is an increment on a short list of cells, added before or after it: see stepper.c.
+#pragma once
+
+#include "core/device.h"
+#include "fdtd/layout.h"
+
+// An entry of a list: the segment that starts at this cell.
+struct fdtd_segment {
+  int32_t x, y, z;
+  uint32_t special; // bit a: the next segment along axis a is on the list of special ones; bit 3: this one is
+};
+
+// A segment whose E has more than the plain update.
+struct fdtd_special {
+  int32_t x, y, z;
+  int32_t nodes[3]; // its record of off-diagonal terms, and those of the next segments along y and z; or 0
+  int32_t first_pole, pole_count;
+};
+
+// Drude, Lorentz and conduction currents, on the device. An entry is one pole in one segment.
+struct fdtd_poles {
+  const int32_t *pole_of; // [entry]
+  const void *constants;  // [pole][3], of fdtd_pole_step
+  const void *weights;    // [entry][3][segment]
+  void *state;            // [entry][part][2][3][segment]: P, and its latest change
+};
+
+// Work on each segment of a list. `state` is a copy of the fields, and `scratch` the other one.
+struct fdtd_listed {
+  struct fdtd_layout layout;
+  const void *list; // of struct fdtd_segment or fdtd_special, as the stage says
+  int64_t count;
+  void *state, *scratch;
+  const void *nodes; // [record][3][segment + 1]: kappa_yz, kappa_zx, kappa_xy at the nodes, times dt/(4 h)
+  struct fdtd_poles poles;
+  int pole, variable; // for the stages that move one of them
+};
+
+// state[targets[i]] grows by the sum of weights[j] signals[signal_of[j]], j from first[i] to first[i + 1].
+struct fdtd_injection {
+  int64_t count;
+  const int64_t *targets, *first;
+  const int32_t *signal_of;
+  const void *weights, *signals;
+  void *state;
+};
+
+// A ghost cell's index along an axis, and what it copies: for components on the nodes, and between them.
+struct fdtd_ghost {
+  int target, source[2];
+  double real_factor[2], imaginary_factor[2];
+};
+
+struct fdtd_wrap {
+  struct fdtd_layout layout;
+  int axis, ghost_count;
+  struct fdtd_ghost ghosts[2 * FDTD_GHOSTS + 1];
+  void *state;
+};
+
+// A point of one component's lattice.
+struct fdtd_tap {
+  int32_t component, x, y, z;
+};
+
+// Fills values[tap][part] with the fields after the second step of a pass, or with those after the first.
+struct fdtd_tapping {
+  struct fdtd_layout layout;
+  const struct fdtd_tap *taps;
+  int64_t count;
+  const void *before, *after;
+  void *values;
+};
+
+// A box of points, each the same fraction of a cell beyond a point of one component's lattice.
+struct fdtd_patch {
+  int component, first[3], count[3];
+  double fraction[3];
+  int64_t first_point;
+};
+
+// Fills values[part][stride], with each patch as [z][y][x].
+struct fdtd_sampling {
+  struct fdtd_layout layout;
+  const struct fdtd_patch *patches;
+  int patch_count;
+  int64_t points, stride;
+  const void *state;
+  void *values;
+};
+
+// Adds values[part][stride] times phasors[frequency][2] to sums[frequency][2][stride]. 16 divides `stride`.
+struct fdtd_accumulation {
+  int64_t stride, frequencies;
+  int parts;
+  const void *values, *phasors;
+  void *sums;
+};
+
+enum { FDTD_PACKED_AXES = 6 };
+
+// Copies between a strided box and `packed`, which holds it without gaps.
+struct fdtd_packing {
+  int64_t count[FDTD_PACKED_AXES], stride[FDTD_PACKED_AXES];
+  void *strided, *packed;
+  bool unpacks;
+};
+
+// The stages are in materials_stages.h and point_stages.h. Each is independent work on a number of items.
+#define FDTD_STAGES(X)                                                                                       \
+  X(foresee_h, fdtd_listed)                                                                                  \
+  X(foresee_curl, fdtd_listed)                                                                               \
+  X(find_first_increment, fdtd_listed)                                                                       \
+  X(add_first_increment, fdtd_listed)                                                                        \
+  X(add_second_poles, fdtd_listed)                                                                           \
+  X(recall_curl, fdtd_listed)                                                                                \
+  X(add_second_tensor, fdtd_listed)                                                                          \
+  X(absorb, fdtd_listed)                                                                                     \
+  X(spread_pole, fdtd_listed)                                                                                \
+  X(collect_pole, fdtd_listed)                                                                               \
+  X(inject, fdtd_injection)                                                                                  \
+  X(wrap, fdtd_wrap)                                                                                         \
+  X(tap_first, fdtd_tapping)                                                                                 \
+  X(tap_second, fdtd_tapping)                                                                                \
+  X(sample, fdtd_sampling)                                                                                   \
+  X(accumulate, fdtd_accumulation)                                                                           \
+  X(pack, fdtd_packing)
+
+// How a back end tiles a pass, and the memory that it needs for that.
+struct fdtd_tiling;
+
+struct fdtd_kernels {
+  fw_status (*tile)(const struct fw_device *device, const struct fdtd_layout *layout,
+                    struct fdtd_tiling **tiling);
+
+  // Writes this rank's own cells of the planes from `first` to `end`, and may spoil their ghosts.
+  fw_status (*pass)(struct fw_stream *stream, const struct fdtd_layout *layout,
+                    const struct fdtd_tiling *tiling, const void *from, void *to, int first, int end);
+
+  // Fills sums[own plane] with that of E^2 and H^2 over their coefficients.
+  fw_status (*sum_energy)(struct fw_stream *stream, const struct fdtd_layout *layout, const void *state,
+                          double *sums);
+
+#define FDTD_DECLARE_STAGE(name, type) fw_status (*name)(struct fw_stream * stream, const struct type *work);
+  FDTD_STAGES(FDTD_DECLARE_STAGE)
+};
+FW_DECLARE_KERNELS(fdtd_kernels);

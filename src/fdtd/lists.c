@@ -1,0 +1,223 @@
+#include "fdtd/lists.h"
+
+#include <string.h>
+
+// Marks on a segment. A list holds whole segments, so only their first cells touch the one before along x.
+enum { CUT = 1, CUT_AT_START = 2, DISPERSIVE = 4, DISPERSIVE_AT_START = 8 };
+enum { IS_SPECIAL = 8 };
+
+struct marking {
+  const struct fdtd_layout *layout;
+  const struct fdtd_medium *medium;
+  uint8_t *marks;
+  int64_t count, steps[3]; // from a segment to the next along each axis
+};
+
+static struct fdtd_segment segment_at(const struct marking *marking, int64_t segment) {
+  const struct fdtd_layout *layout = marking->layout;
+  const int64_t across = layout->pitch / layout->segment, row = segment / across;
+  return (struct fdtd_segment){(int32_t)(segment % across) * layout->segment,
+                               (int32_t)(row % layout->size[1]), (int32_t)(row / layout->size[1])};
+}
+
+// The neighbour along an axis, or -1. On a flat axis a segment is its own.
+static int64_t beside(const struct marking *marking, int64_t segment, int axis, int way) {
+  const struct fdtd_segment at = segment_at(marking, segment);
+  const int index = axis == 0 ? at.x + way * marking->layout->segment : (axis == 1 ? at.y : at.z) + way;
+  if (marking->layout->is_flat[axis])
+    return segment;
+  return index >= 0 && index < marking->layout->size[axis] ? segment + way * marking->steps[axis] : -1;
+}
+
+static bool holds_cell(const struct fdtd_layout *layout, const struct fdtd_records *records, int64_t record,
+                       int cell) {
+  const double *values = records->values + record * 3 * layout->segment + cell;
+  return values[0] != 0 || values[layout->segment] != 0 || values[2 * layout->segment] != 0;
+}
+
+// A node's terms reach the edges on both sides of it.
+static void mark_segments(struct marking *marking) {
+  const struct fdtd_medium *medium = marking->medium;
+  for (int64_t segment = 0; segment < marking->count; segment++) {
+    const int32_t record = medium->nodes.of_segment[segment];
+    if (!record)
+      continue;
+    const bool is_at_start = holds_cell(marking->layout, &medium->nodes, record, 0);
+    marking->marks[segment] |=
+        CUT | (is_at_start || holds_cell(marking->layout, &medium->nodes, record, 1) ? CUT_AT_START : 0);
+    for (int axis = !is_at_start; axis < 3; axis++) {
+      const int64_t before = beside(marking, segment, axis, -1);
+      if (before >= 0)
+        marking->marks[before] |= CUT | (axis > 0 && is_at_start ? CUT_AT_START : 0);
+    }
+  }
+  for (const struct fdtd_filling *filling = medium->fillings;
+       filling < medium->fillings + medium->filling_count; filling++)
+    marking->marks[filling->segment] |=
+        DISPERSIVE |
+        (holds_cell(marking->layout, &medium->weights, filling->record, 0) ? DISPERSIVE_AT_START : 0);
+}
+
+static fw_status upload_list(const struct fw_device *device, const void *entries, int64_t count, size_t size,
+                             struct fdtd_list *list) {
+  list->count = count;
+  return count ? fw_device_upload(device, &list->entries, entries, (size_t)count * size) : FW_OK;
+}
+
+static fw_status list_rim(const struct marking *marking, const struct fw_device *device, unsigned kinds,
+                          struct fdtd_list *list) {
+  FW_LOCAL_ARENA(arena);
+  uint8_t *flags = FW_NEW(&arena, uint8_t, marking->count);
+  for (int64_t segment = 0; segment < marking->count; segment++)
+    if (marking->marks[segment] & kinds) {
+      flags[segment] |= IS_SPECIAL;
+      for (int axis = !(marking->marks[segment] & 2 * kinds); axis < 3; axis++) {
+        const int64_t before = beside(marking, segment, axis, -1);
+        if (before >= 0)
+          flags[before] |= 1 << axis;
+      }
+    }
+  struct fdtd_segment *entries = NULL;
+  int64_t count = 0;
+  for (int64_t segment = 0; segment < marking->count; segment++)
+    if (flags[segment]) {
+      *FW_APPEND(&arena, entries, count) = segment_at(marking, segment);
+      entries[count - 1].special = flags[segment];
+    }
+  return upload_list(device, entries, count, sizeof *entries, list);
+}
+
+// `numbers` has each cut segment's place in the records of nodes. Each ends with the next segment's first
+// cell.
+static fw_status upload_nodes(const struct marking *marking, const struct fdtd_engine *engine,
+                              int32_t *numbers, struct fdtd_lists *lists) {
+  const struct fdtd_records *nodes = &marking->medium->nodes;
+  const int length = marking->layout->segment;
+  int32_t count = 1;
+  for (int64_t segment = 0; segment < marking->count; segment++)
+    if (marking->marks[segment] & CUT)
+      numbers[segment] = count++;
+  FW_LOCAL_ARENA(arena);
+  double *values = FW_NEW(&arena, double, (int64_t)count * 3 * (length + 1));
+  for (int64_t segment = 0; segment < marking->count; segment++) {
+    if (!(marking->marks[segment] & CUT))
+      continue;
+    const int64_t next = beside(marking, segment, 0, 1), own = nodes->of_segment[segment];
+    for (int pair = 0; pair < 3; pair++) {
+      double *to = values + ((int64_t)numbers[segment] * 3 + pair) * (length + 1);
+      memcpy(to, nodes->values + (own * 3 + pair) * length, length * sizeof *to);
+      to[length] = next < 0 ? 0 : nodes->values[((int64_t)nodes->of_segment[next] * 3 + pair) * length];
+    }
+  }
+  return fdtd_upload_reals(engine->grid, engine->device, &lists->nodes, values,
+                           (int64_t)count * 3 * (length + 1));
+}
+
+static fw_status list_special(const struct marking *marking, const struct fw_device *device,
+                              const int32_t *numbers, unsigned kinds, struct fdtd_list *list) {
+  FW_LOCAL_ARENA(arena);
+  const struct fdtd_medium *medium = marking->medium;
+  struct fdtd_special *entries = NULL;
+  int64_t count = 0, filling = 0;
+  int32_t poles = 0;
+  for (int64_t segment = 0; segment < marking->count; segment++) {
+    if (!marking->marks[segment])
+      continue;
+    const struct fdtd_segment at = segment_at(marking, segment);
+    struct fdtd_special entry = {at.x, at.y, at.z, {numbers[segment]}, poles};
+    for (; filling < medium->filling_count && medium->fillings[filling].segment == segment; filling++)
+      poles += medium->fillings[filling].material->current_count;
+    entry.pole_count = poles - entry.first_pole;
+    for (int axis = 1; axis < 3; axis++) {
+      const int64_t next = beside(marking, segment, axis, 1);
+      entry.nodes[axis] = next < 0 ? 0 : numbers[next];
+    }
+    if (marking->marks[segment] & kinds)
+      *FW_APPEND(&arena, entries, count) = entry;
+  }
+  return upload_list(device, entries, count, sizeof *entries, list);
+}
+
+static fw_status upload_poles(const struct fdtd_engine *engine, const struct fdtd_materials *materials,
+                              const struct fdtd_medium *medium, struct fdtd_lists *lists) {
+  FW_LOCAL_ARENA(arena);
+  const struct fdtd_grid *grid = engine->grid;
+  const int length = 3 * grid->layout.segment;
+  double(*constants)[3] = fw_allocate(&arena, (size_t)materials->current_count, sizeof *constants);
+  for (const struct fdtd_material *material = materials->list; material < materials->list + materials->count;
+       material++)
+    fdtd_current_constants(grid, material, constants + material->first_current);
+  FW_TRY(fdtd_upload_reals(grid, engine->device, &lists->poles.constants, constants[0],
+                           3 * materials->current_count));
+  int64_t count = 0;
+  for (int64_t i = 0; i < medium->filling_count; i++)
+    count += medium->fillings[i].material->current_count;
+  if (count > INT32_MAX)
+    return fw_fail("%ld segments of poles are too many for one rank; use more ranks", count);
+  int32_t *pole_of = FW_NEW(&arena, int32_t, count);
+  void *weights = fw_allocate(&arena, (size_t)(count * length), grid->real_bytes);
+  for (int64_t i = 0, entry = 0; i < medium->filling_count; i++)
+    for (int current = 0; current < medium->fillings[i].material->current_count; current++, entry++) {
+      pole_of[entry] = medium->fillings[i].material->first_current + current;
+      for (int j = 0; j < length; j++)
+        fdtd_set_real(grid, weights, entry * length + j,
+                      medium->weights.values[(int64_t)medium->fillings[i].record * length + j]);
+    }
+  const size_t weight_bytes = (size_t)(count * length) * grid->real_bytes;
+  FW_TRY(fw_device_upload(engine->device, &lists->poles.pole_of, pole_of, (size_t)count * sizeof *pole_of));
+  FW_TRY(fw_device_upload(engine->device, &lists->poles.weights, weights, weight_bytes));
+  lists->pole_state_bytes = weight_bytes * 2 * (size_t)grid->layout.parts;
+  return fw_device_allocate(engine->device, &lists->poles.state, lists->pole_state_bytes);
+}
+
+static bool is_absorbing(const struct fdtd_grid *grid, int axis, int first, int count) {
+  return fdtd_depth(grid, FDTD_ABSORBER, axis, grid->origin[axis] + first) > 0 ||
+         fdtd_depth(grid, FDTD_ABSORBER, axis, grid->origin[axis] + first + count) > 0;
+}
+
+static fw_status list_absorbing(const struct fdtd_engine *engine, struct fdtd_list *list) {
+  FW_LOCAL_ARENA(arena);
+  const struct fdtd_layout *layout = &engine->layout;
+  struct fdtd_segment *entries = NULL;
+  int64_t count = 0;
+  const bool has_ends = is_absorbing(engine->grid, 0, 0, layout->size[0]);
+  for (int z = 0; z < layout->size[2]; z++)
+    for (int y = 0; y < layout->size[1]; y++) {
+      const bool is_whole = is_absorbing(engine->grid, 2, z, 1) || is_absorbing(engine->grid, 1, y, 1);
+      for (int x = 0; (is_whole || has_ends) && x < layout->size[0]; x += layout->segment)
+        if (is_whole || is_absorbing(engine->grid, 0, x, layout->segment))
+          *FW_APPEND(&arena, entries, count) = (struct fdtd_segment){x, y, z};
+    }
+  return upload_list(engine->device, entries, count, sizeof *entries, list);
+}
+
+fw_status fdtd_create_lists(const struct fdtd_engine *engine, const struct fdtd_scene *scene,
+                            const struct fdtd_medium *medium, struct fdtd_lists *lists) {
+  *lists = (struct fdtd_lists){0};
+  FW_TRY(list_absorbing(engine, &lists->absorbing));
+  if (medium->nodes.count == 1 && medium->filling_count == 0)
+    return FW_OK;
+  FW_LOCAL_ARENA(arena);
+  const struct fdtd_layout *layout = &engine->layout;
+  const int64_t count = fdtd_segment_count(layout);
+  struct marking marking = {layout,
+                            medium,
+                            FW_NEW(&arena, uint8_t, count),
+                            count,
+                            {1, fdtd_first_segment(layout, 1, 0), fdtd_first_segment(layout, 0, 1)}};
+  int32_t *numbers = FW_NEW(&arena, int32_t, count);
+  mark_segments(&marking);
+  FW_TRY(upload_nodes(&marking, engine, numbers, lists));
+  FW_TRY(upload_poles(engine, &scene->materials, medium, lists));
+  FW_TRY(list_special(&marking, engine->device, numbers, CUT, &lists->cut));
+  FW_TRY(list_special(&marking, engine->device, numbers, DISPERSIVE, &lists->dispersive));
+  FW_TRY(list_special(&marking, engine->device, numbers, CUT | DISPERSIVE, &lists->special));
+  FW_TRY(list_rim(&marking, engine->device, CUT, &lists->cut_rim));
+  return list_rim(&marking, engine->device, CUT | DISPERSIVE, &lists->special_rim);
+}
+
+struct fdtd_listed fdtd_work_on(const struct fdtd_engine *engine, const struct fdtd_lists *lists,
+                                struct fdtd_list list, int state) {
+  return (struct fdtd_listed){engine->layout,         list.entries, list.count,  engine->copies[state],
+                              engine->copies[!state], lists->nodes, lists->poles};
+}

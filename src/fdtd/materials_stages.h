@@ -1,0 +1,203 @@
+// What poles, off-diagonal terms and absorbers add to a pass. An item is FW_LANES cells of a listed segment.
+#pragma once
+
+#include "fdtd/sites.h"
+
+enum { FDTD_SITES_IN_SEGMENT = FDTD_SEGMENT / FW_LANES };
+
+FW_INLINE int64_t fdtd_listed_items(const struct fdtd_listed *work) {
+  return work->count * work->layout.parts * FDTD_SITES_IN_SEGMENT;
+}
+
+FW_KERNEL_INLINE int64_t fdtd_entry_of(const struct fdtd_listed *work, int64_t item) {
+  return item / FDTD_SITES_IN_SEGMENT >> (work->layout.parts - 1);
+}
+
+FW_KERNEL_INLINE struct fdtd_site fdtd_site_of(const struct fdtd_listed *work, int64_t item, int x, int y,
+                                               int z) {
+  const struct fdtd_site site = {&work->layout,
+                                 {x + (int)(item % FDTD_SITES_IN_SEGMENT) * FW_LANES, y, z},
+                                 (int)(item / FDTD_SITES_IN_SEGMENT) & (work->layout.parts - 1)};
+  return site;
+}
+
+// Declares the item's `entry` and `site`.
+#define FDTD_FIND_SITE(type)                                                                                 \
+  const struct type entry = ((const struct type *)work->list)[fdtd_entry_of(work, item)];                    \
+  const struct fdtd_site site = fdtd_site_of(work, item, entry.x, entry.y, entry.z)
+
+FW_KERNEL_INLINE real *fdtd_pole_variable(const struct fdtd_listed *work, struct fdtd_site site,
+                                          int64_t entry, int variable) {
+  return (real *)work->poles.state +
+         ((entry * work->layout.parts + site.part) * 2 + variable) * 3 * FDTD_SEGMENT +
+         site.at[0] % FDTD_SEGMENT;
+}
+
+FW_KERNEL_INLINE struct fdtd_vector fdtd_pole_weights(const struct fdtd_listed *work, struct fdtd_site site,
+                                                      int64_t entry) {
+  return fdtd_load_vector(
+      (const real *)work->poles.weights + entry * 3 * FDTD_SEGMENT + site.at[0] % FDTD_SEGMENT, FDTD_SEGMENT);
+}
+
+// Steps the segment's poles with the field `e`, and takes their currents from `total`.
+FW_KERNEL_INLINE void fdtd_step_poles(const struct fdtd_listed *work, struct fdtd_special special,
+                                      struct fdtd_site site, struct fdtd_vector e,
+                                      struct fdtd_vector *total) {
+  const struct fdtd_vector coefficient = fdtd_site_coefficients(site, FDTD_E);
+  for (int entry = special.first_pole; entry < special.first_pole + special.pole_count; entry++) {
+    const real *constants = (const real *)work->poles.constants + 3 * work->poles.pole_of[entry];
+    real *ps = fdtd_pole_variable(work, site, entry, 0), *changes = fdtd_pole_variable(work, site, entry, 1);
+    const struct fdtd_vector weight = fdtd_pole_weights(work, site, entry);
+    struct fdtd_vector p = fdtd_load_vector(ps, FDTD_SEGMENT),
+                       change = fdtd_load_vector(changes, FDTD_SEGMENT);
+    FDTD_EACH (c, 3)
+      total->of[c] -=
+          coefficient.of[c] * fdtd_pole_step(constants, weight.of[c] * e.of[c], &p.of[c], &change.of[c]);
+    FDTD_EACH (c, 3) {
+      fdtd_store(ps + c * FDTD_SEGMENT, p.of[c]);
+      fdtd_store(changes + c * FDTD_SEGMENT, change.of[c]);
+    }
+  }
+}
+
+// The off-diagonal terms of the curl that lies in the scratch's E: from two edges to a node, through kappa
+// there, and from two nodes to an edge. Stale values in the scratch meet only zeros of kappa.
+FW_KERNEL_INLINE struct fdtd_vector fdtd_tensor_terms(const struct fdtd_listed *work,
+                                                      struct fdtd_special special, struct fdtd_site site) {
+  const struct fdtd_layout *layout = site.layout;
+  const real *curl = (const real *)work->scratch + fdtd_site_offset(site, FDTD_E);
+  const real *nodes = (const real *)work->nodes + site.at[0] % FDTD_SEGMENT;
+  const int64_t record = 3 * (FDTD_SEGMENT + 1);
+  int64_t ahead[3], behind[3];
+  FDTD_EACH (axis, 3) {
+    ahead[axis] = axis == 0 || site.at[axis] + 1 < layout->size[axis] ? fdtd_axis_step(layout, axis) : 0;
+    behind[axis] = axis == 0 || site.at[axis] > 0 ? fdtd_axis_step(layout, axis) : 0;
+  }
+  struct fdtd_vector terms;
+  FDTD_EACH (a, 3) {
+    terms.of[a] = lanes_of(0);
+    FDTD_EACH (k, 2) {
+      const int b = (a + 1 + k) % 3, pair = (3 - a - b) * (FDTD_SEGMENT + 1);
+      const real *edge = curl + b * layout->pitch;
+      const lanes near = lanes_load(nodes + special.nodes[0] * record + pair);
+      const lanes far = lanes_load(nodes + special.nodes[a] * record + pair + (a == 0));
+      terms.of[a] += near * (lanes_load(edge) + lanes_load(edge - behind[b])) +
+                     far * (lanes_load(edge + ahead[a]) + lanes_load(edge + ahead[a] - behind[b]));
+    }
+  }
+  return terms;
+}
+
+// Before a pass: the first step's H, and its curl, into the scratch.
+FW_KERNEL_INLINE void fdtd_foresee_h(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_segment);
+  fdtd_site_store(site, work->scratch, FDTD_H, fdtd_midway_h(site, work->state));
+}
+
+FW_KERNEL_INLINE void fdtd_foresee_curl(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_special);
+  fdtd_site_store(site, work->scratch, FDTD_E, fdtd_coming_curl(site, work->scratch, work->state, FDTD_E));
+}
+
+// What the first step adds to the plain update of E, into the scratch's H.
+FW_KERNEL_INLINE void fdtd_find_first_increment(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_special);
+  struct fdtd_vector increment = {{lanes_of(0), lanes_of(0), lanes_of(0)}};
+  if (entry.nodes[0])
+    increment = fdtd_tensor_terms(work, entry, site);
+  if (entry.pole_count)
+    fdtd_step_poles(work, entry, site, fdtd_site_load(site, work->state, FDTD_E), &increment);
+  fdtd_site_store(site, work->scratch, FDTD_H, increment);
+}
+
+// Adds that to E ahead of time, and to H and its psi what undoes the effect of this on them.
+FW_KERNEL_INLINE void fdtd_add_first_increment(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_segment);
+  const struct fdtd_layout *layout = site.layout;
+  const real *increments = (const real *)work->scratch + fdtd_site_offset(site, FDTD_H);
+  const real *zeros = (const real *)layout->zeros;
+  const bool is_special = entry.special & 8;
+  const struct fdtd_vector own = fdtd_load_vector(is_special ? increments : zeros, layout->pitch);
+  const lane_mask ends_segment = lanes_indices() == (real)(FDTD_SEGMENT - 1 - site.at[0] % FDTD_SEGMENT);
+  const lane_mask has_next =
+      lanes_select(ends_segment, lanes_of(entry.special & 1), lanes_of(is_special)) > 0;
+  struct fdtd_slopes slopes;
+  FDTD_EACH (axis, 3)
+    FDTD_EACH (k, 2) {
+      const int c = (axis + 1 + k) % 3;
+      const real *next =
+          axis == 0 || entry.special >> axis & 1 ? increments + fdtd_axis_step(layout, axis) : zeros;
+      const lanes beside = lanes_load(next + c * layout->pitch);
+      slopes.of[axis][k] =
+          fdtd_slope(FDTD_H, own.of[c], axis == 0 ? lanes_select(has_next, beside, lanes_of(0)) : beside);
+    }
+  fdtd_site_store(site, work->state, FDTD_H,
+                  fdtd_site_step(site, work->state, FDTD_H, fdtd_curl(&slopes), -1));
+  FDTD_EACH (axis, 3)
+    if (fdtd_site_has_psi(site, axis))
+      FDTD_EACH (k, 2) {
+        real *psi = (real *)work->state + fdtd_site_psi(site, axis, FDTD_H, k);
+        const lanes decay = fdtd_site_profile(site, layout->decay[axis][FDTD_H], axis);
+        fdtd_store(psi, lanes_load(psi) + fdtd_psi_offsetting(slopes.of[axis][k], decay));
+      }
+  if (!is_special)
+    return;
+  struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E);
+  FDTD_EACH (c, 3)
+    e.of[c] += own.of[c];
+  fdtd_site_store(site, work->state, FDTD_E, e);
+}
+
+// Straight after a pass, while the second step's E is still the plain one.
+FW_KERNEL_INLINE void fdtd_add_second_poles(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_special);
+  struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E);
+  fdtd_step_poles(work, entry, site, fdtd_midway_e(site, work->state), &e);
+  fdtd_site_store(site, work->state, FDTD_E, e);
+}
+
+FW_KERNEL_INLINE void fdtd_recall_curl(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_special);
+  fdtd_site_store(site, work->scratch, FDTD_E, fdtd_past_curl(site, work->state));
+}
+
+FW_KERNEL_INLINE void fdtd_add_second_tensor(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_special);
+  const struct fdtd_vector terms = fdtd_tensor_terms(work, entry, site);
+  struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E);
+  FDTD_EACH (c, 3)
+    e.of[c] += terms.of[c];
+  fdtd_site_store(site, work->state, FDTD_E, e);
+}
+
+// E and H decay alike, which leaves the impedance as it is.
+FW_KERNEL_INLINE void fdtd_absorb(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_segment);
+  FDTD_EACH (field, 2) {
+    struct fdtd_vector value = fdtd_site_load(site, work->state, (enum fdtd_field)field);
+    FDTD_EACH (c, 3)
+      FDTD_EACH (axis, 3)
+        value.of[c] *=
+            fdtd_site_profile(site, work->layout.damping[axis][fdtd_is_half(3 * field + c, axis)], axis);
+    fdtd_site_store(site, work->state, (enum fdtd_field)field, value);
+  }
+}
+
+// One variable of one pole to the scratch's E, where it can be saved or exchanged like a field; and back.
+FW_KERNEL_INLINE void fdtd_spread_pole(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_special);
+  for (int i = entry.first_pole; i < entry.first_pole + entry.pole_count; i++)
+    if (work->poles.pole_of[i] == work->pole)
+      fdtd_site_store(site, work->scratch, FDTD_E,
+                      fdtd_load_vector(fdtd_pole_variable(work, site, i, work->variable), FDTD_SEGMENT));
+}
+
+FW_KERNEL_INLINE void fdtd_collect_pole(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_special);
+  const struct fdtd_vector value = fdtd_site_load(site, work->scratch, FDTD_E);
+  for (int i = entry.first_pole; i < entry.first_pole + entry.pole_count; i++)
+    if (work->poles.pole_of[i] == work->pole)
+      FDTD_EACH (c, 3)
+        fdtd_store(fdtd_pole_variable(work, site, i, work->variable) + c * FDTD_SEGMENT,
+                   lanes_select(fdtd_pole_weights(work, site, i).of[c] > 0, value.of[c], lanes_of(0)));
+}

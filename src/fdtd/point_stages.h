@@ -1,0 +1,171 @@
+// The stages that serve sources, walls, monitors and checkpoints.
+#pragma once
+
+#include "fdtd/sites.h"
+
+// Consecutive values that make one item: a GPU wants many items, and a CPU little arithmetic on indices.
+enum { FDTD_RUN = FW_LANES == 1 ? 1 : 64 };
+
+FW_INLINE int64_t fdtd_injection_items(const struct fdtd_injection *work) {
+  return work->count;
+}
+
+FW_KERNEL_INLINE void fdtd_inject(const struct fdtd_injection *work, int64_t item) {
+  real sum = 0;
+  for (int64_t term = work->first[item]; term < work->first[item + 1]; term++)
+    sum += ((const real *)work->weights)[term] * ((const real *)work->signals)[work->signal_of[term]];
+  ((real *)work->state)[work->targets[item]] += sum;
+}
+
+// A face of ghosts is walked along y where x is its normal. Else it is walked along x, through whole
+// segments, since the scratch leaves values in their padding.
+FW_INLINE int64_t fdtd_wrap_length(const struct fdtd_wrap *work) {
+  return work->axis == 0 ? work->layout.size[1] : fw_round_up(work->layout.size[0], FDTD_SEGMENT);
+}
+
+FW_INLINE int64_t fdtd_wrap_runs(const struct fdtd_wrap *work) {
+  return fw_divide_up(fdtd_wrap_length(work), FDTD_RUN);
+}
+
+FW_INLINE int64_t fdtd_wrap_items(const struct fdtd_wrap *work) {
+  return fdtd_wrap_runs(work) * work->layout.size[work->axis == 2 ? 1 : 2] * work->ghost_count;
+}
+
+FW_KERNEL_INLINE void fdtd_copy_to_ghost(const struct fdtd_wrap *work, const struct fdtd_ghost *ghost,
+                                         bool is_half, int64_t offset, int64_t stride) {
+  real *to = (real *)work->state + offset;
+  const real *from = to + (ghost->source[is_half] - ghost->target) * stride;
+  const real a = (real)ghost->real_factor[is_half], b = (real)ghost->imaginary_factor[is_half], value = *from;
+  if (work->layout.parts == 1) {
+    *to = a * value;
+    return;
+  }
+  const real imaginary = from[work->layout.part];
+  *to = a * value - b * imaginary;
+  to[work->layout.part] = a * imaginary + b * value;
+}
+
+FW_KERNEL_INLINE void fdtd_wrap(const struct fdtd_wrap *work, int64_t item) {
+  const struct fdtd_layout *layout = &work->layout;
+  const int axis = work->axis;
+  // Ghosts along x are neighbours in memory, and so are given to neighbouring items.
+  const int64_t runs = fdtd_wrap_runs(work), ghosts = work->ghost_count;
+  const struct fdtd_ghost *ghost = &work->ghosts[axis == 0 ? item % ghosts : item / runs % ghosts];
+  const int first = (int)(axis == 0 ? item / ghosts % runs : item % runs) * FDTD_RUN;
+  const int across = (int)(item / (runs * ghosts));
+  for (int along = first; along < first + FDTD_RUN && along < fdtd_wrap_length(work); along++) {
+    const int x = axis == 0 ? ghost->target : along, z = axis == 2 ? ghost->target : across;
+    const int y = axis == 0 ? along : axis == 1 ? ghost->target : across;
+    FDTD_EACH (component, 6)
+      fdtd_copy_to_ghost(work, ghost, fdtd_is_half(component, axis), fdtd_offset(layout, component, x, y, z),
+                         fdtd_axis_step(layout, axis));
+    FDTD_EACH (normal, 3) {
+      const struct fdtd_layer *layer = &layout->layers[normal];
+      if (normal != axis && fdtd_is_in_layer(layer, normal == 0 ? x : normal == 1 ? y : z))
+        FDTD_EACH (slot, 4)
+          fdtd_copy_to_ghost(work, ghost, fdtd_is_half(3 * (slot / 2) + (normal + 2 - slot % 2) % 3, axis),
+                             fdtd_psi_offset(layout, normal, x, y, z) + slot * layer->slot,
+                             layer->stride[axis]);
+    }
+  }
+}
+
+FW_INLINE int64_t fdtd_tapping_items(const struct fdtd_tapping *work) {
+  return work->count * work->layout.parts;
+}
+
+FW_KERNEL_INLINE void fdtd_tap_first(const struct fdtd_tapping *work, int64_t item) {
+  const struct fdtd_tap tap = work->taps[item / work->layout.parts];
+  const struct fdtd_site site = {
+      &work->layout, {tap.x - tap.x % FW_LANES, tap.y, tap.z}, (int)(item % work->layout.parts)};
+  const struct fdtd_vector value =
+      tap.component < 3 ? fdtd_midway_e(site, work->after) : fdtd_midway_h(site, work->before);
+  FDTD_EACH (c, 3)
+    if (c == tap.component % 3)
+      ((real *)work->values)[item] = lanes_get(value.of[c], tap.x % FW_LANES);
+}
+
+FW_KERNEL_INLINE void fdtd_tap_second(const struct fdtd_tapping *work, int64_t item) {
+  const struct fdtd_tap tap = work->taps[item / work->layout.parts];
+  ((real *)work->values)[item] =
+      ((const real *)work->after)[item % work->layout.parts * work->layout.part +
+                                  fdtd_offset(&work->layout, tap.component, tap.x, tap.y, tap.z)];
+}
+
+FW_INLINE int64_t fdtd_sampling_items(const struct fdtd_sampling *work) {
+  return work->points;
+}
+
+// Only an electric wall ends the storage: components between the nodes are even about it, the rest zero on
+// it.
+FW_KERNEL_INLINE void fdtd_sample(const struct fdtd_sampling *work, int64_t item) {
+  const struct fdtd_layout *layout = &work->layout;
+  const struct fdtd_patch *patch = work->patches + work->patch_count - 1;
+  while (patch->first_point > item)
+    patch--;
+  int64_t rest = item - patch->first_point;
+  int at[3][2];
+  real weight[3][2];
+  FDTD_EACH (axis, 3) {
+    const int first = patch->first[axis] + (int)(axis == 2 ? rest : rest % patch->count[axis]);
+    rest /= patch->count[axis];
+    FDTD_EACH (side, 2) {
+      const int index = first + side;
+      at[axis][side] = index < 0 ? 0 : index < layout->size[axis] ? index : layout->size[axis] - 1;
+      weight[axis][side] = (real)(side ? patch->fraction[axis] : 1 - patch->fraction[axis]);
+      if (index != at[axis][side] && !fdtd_is_half(patch->component, axis))
+        weight[axis][side] = 0;
+    }
+  }
+  for (int part = 0; part < layout->parts; part++) {
+    const real *state = (const real *)work->state + part * layout->part;
+    real sum = 0;
+    FDTD_EACH (corner, 8) {
+      const int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
+      const real share = weight[0][i] * weight[1][j] * weight[2][k];
+      if (share != 0)
+        sum += share * state[fdtd_offset(layout, patch->component, at[0][i], at[1][j], at[2][k])];
+    }
+    ((real *)work->values)[part * work->stride + item] = sum;
+  }
+}
+
+FW_INLINE int64_t fdtd_accumulation_items(const struct fdtd_accumulation *work) {
+  return work->stride / FW_LANES;
+}
+
+FW_KERNEL_INLINE void fdtd_accumulate(const struct fdtd_accumulation *work, int64_t item) {
+  const real *values = (const real *)work->values + item * FW_LANES, *phasor = (const real *)work->phasors;
+  const lanes a = lanes_load(values), b = work->parts == 2 ? lanes_load(values + work->stride) : lanes_of(0);
+  real *sum = (real *)work->sums + item * FW_LANES;
+  for (int64_t f = 0; f < work->frequencies; f++, phasor += 2, sum += 2 * work->stride) {
+    const lanes real_part = lanes_load(sum) + (a * phasor[0] - b * phasor[1]);
+    const lanes imaginary_part = lanes_load(sum + work->stride) + (a * phasor[1] + b * phasor[0]);
+    fdtd_store(sum, real_part);
+    fdtd_store(sum + work->stride, imaginary_part);
+  }
+}
+
+FW_INLINE int64_t fdtd_packing_items(const struct fdtd_packing *work) {
+  int64_t items = fw_divide_up(work->count[FDTD_PACKED_AXES - 1], FDTD_RUN);
+  for (int axis = 0; axis < FDTD_PACKED_AXES - 1; axis++)
+    items *= work->count[axis];
+  return items;
+}
+
+FW_KERNEL_INLINE void fdtd_pack(const struct fdtd_packing *work, int64_t item) {
+  const int64_t length = work->count[FDTD_PACKED_AXES - 1], runs = fw_divide_up(length, FDTD_RUN);
+  const int64_t first = item % runs * FDTD_RUN, step = work->stride[FDTD_PACKED_AXES - 1];
+  int64_t row = item / runs;
+  real *packed = (real *)work->packed + row * length, *strided = (real *)work->strided;
+  FDTD_EACH (i, FDTD_PACKED_AXES - 1) {
+    const int axis = FDTD_PACKED_AXES - 2 - i;
+    strided += row % work->count[axis] * work->stride[axis];
+    row /= work->count[axis];
+  }
+  for (int64_t i = first; i < fw_min(first + FDTD_RUN, length); i++)
+    if (work->unpacks)
+      strided[i * step] = packed[i];
+    else
+      packed[i] = strided[i * step];
+}

@@ -1,0 +1,20 @@
+// Two time steps, with everything that acts in them.
+#pragma once
+
+#include "fdtd/drive.h"
+#include "fdtd/ghosts.h"
+#include "fdtd/lists.h"
+
+struct fdtd_stepper {
+  const struct fdtd_engine *engine;
+  struct fdtd_lists lists;
+  struct fdtd_ghosts ghosts;
+  struct fdtd_injection injections[FDTD_MOMENTS];
+  struct fdtd_feed signals; // [step of the chunk][signal]
+  int signal_count;
+  struct fdtd_list taps;   // of struct fdtd_tap
+  struct fdtd_feed tapped; // [step of the chunk][tap][part]
+};
+
+// Puts pass number `slot` of a chunk on the stream, from the engine's copy `from` to the other.
+fw_status fdtd_take_pass(const struct fdtd_stepper *stepper, int slot, int from);
