@@ -1,0 +1,11 @@
+- {name: "256^3", device: gpu, case: "{config}/bench/fdtd_body.yaml resolution=256"}
+- {name: "512^3", device: gpu, case: "{config}/bench/fdtd_body.yaml"}
+- {name: "512^3, no PML", device: gpu, case: "{config}/bench/fdtd_body.yaml boundaries=pec"}
+- {name: "512^3, double", device: gpu, case: "{config}/bench/fdtd_body.yaml precision=double"}
+- {name: "glass sphere", device: gpu, case: "{config}/bench/fdtd_mie.yaml"}
+- {name: "metal sphere", device: gpu, case: "{config}/bench/fdtd_metal.yaml"}
+- {name: "waveguide", device: gpu, case: "{config}/bench/fdtd_waveguide.yaml"}
+- {name: "320^2 ring", device: gpu, case: "{config}/fdtd/ring_hz.yaml"}
+- {name: "8192^2 ring", device: gpu, case: "{config}/fdtd/ring_hz.yaml resolution=512 pml_thickness=0.04"}
+- {name: "128^3, 1 core", device: cpu, threads: 1, case: "{config}/bench/fdtd_body.yaml resolution=128"}
+- {name: "256^3, 16 cores", device: cpu, threads: 16, case: "{config}/bench/fdtd_body.yaml resolution=256"}

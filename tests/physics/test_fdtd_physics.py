@@ -1,0 +1,387 @@
+"""Each feature against a closed form."""
+
+import xml.etree.ElementTree as ElementTree
+
+import h5py
+import numpy as np
+import pytest
+from scipy import optimize, special
+
+import program
+from program import CONFIG
+
+INF = float("inf")
+SHEET = [INF, INF, 0]
+
+
+def film(eps, mu, thickness, frequency, k=0.0, is_p=False):
+    """The amplitudes of tangential E that a film in vacuum reflects and transmits, at its two faces."""
+    w = 2 * np.pi * frequency
+    outside, inside = (np.sqrt(w**2 * square - (2 * np.pi * k) ** 2 + 0j) for square in (1, eps * mu))
+    ratio = eps * outside / inside if is_p else inside / (mu * outside)
+    r, turn = (1 - ratio) / (1 + ratio), np.exp(1j * inside * thickness)
+    return r * (1 - turn**2) / (1 - (r * turn) ** 2), (1 - r**2) * turn / (1 - (r * turn) ** 2), outside
+
+
+def film_case(material, sign=1, polarization="x", **keys):
+    monitor = {"kind": "flux", "size": SHEET, "frequencies": {"from": 0.6, "to": 1, "count": 5}}
+    return {
+        "solver": "fdtd",
+        "cell": [0, 0, 4],
+        "resolution": 80,
+        "pml_thickness": 1,
+        "materials": {"film": material},
+        "geometry": [{"shape": "box", "size": [INF, INF, 0.311], "material": "film"}],
+        "pulse": {"f0": 0.8, "tau": 1.6},
+        "sources": [
+            {
+                "kind": "plane_wave",
+                "direction": "+z" if sign > 0 else "-z",
+                "polarization": polarization,
+                "center": [0, 0, -0.603 * sign],
+                "size": SHEET,
+            }
+        ],
+        "monitors": {
+            "back": {**monitor, "center": [0, 0, -0.807 * sign]},
+            "front": {**monitor, "center": [0, 0, 0.704 * sign]},
+        },
+        "stop": {"time": 60, "decay": 1e-11},
+        **keys,
+    }
+
+
+def film_error(results, eps, mu=1, k=0.0, is_p=False):
+    frequency = results["monitors/back/frequency"]
+    r, t, kz = film(eps, mu, 0.311, frequency, k, is_p)
+    errors = [
+        results["monitors/back/backward"] - r * np.exp(1j * kz * (0.603 + 0.807 - 0.311)),
+        results["monitors/front/forward"] - t * np.exp(1j * kz * (0.603 + 0.704 - 0.311)),
+        results["monitors/back/forward"],
+        abs(results["monitors/front/fraction"]) - abs(t) ** 2,
+    ]
+    return np.max(np.abs(errors))
+
+
+@pytest.mark.parametrize(
+    ("polarization", "sign", "bloch"),
+    [
+        ("x", 1, [0, 0, 0]),
+        ("y", -1, [0, 0, 0]),
+        ("s", 1, [0.2, 0.15, 0]),
+        ("p", -1, [0.2, -0.15, 0]),
+        ("x", 1, [0, 0.25, 0]),
+    ],
+)
+def test_a_magnetic_conducting_film_has_the_right_amplitudes(polarization, sign, bloch, run, device):
+    case = film_case({"eps": 3, "mu": 1.5, "conductivity": 2}, sign, polarization, bloch=bloch)
+    runs = [run(case, f"resolution={n}", device=device) for n in (40, 80)]
+    eps = 3 + 1j / (np.pi * runs[0]["monitors/back/frequency"])
+    coarse, fine = (
+        film_error(results, eps, 1.5, np.hypot(*bloch[:2]), polarization == "p") for results in runs
+    )
+    assert coarse / fine > 3.4, "the error is that of the grid alone"
+    assert runs[1]["grid/steps"] < 60 * 160, "the decay ends it"
+
+
+def test_a_film_converges_at_second_order(run):
+    errors = [film_error(run(film_case({"eps": 6}), f"resolution={n}"), 6) for n in (40, 80, 160)]
+    assert 3.4 < errors[0] / errors[1] < 4.6
+    assert 3.4 < errors[1] / errors[2] < 4.6
+
+
+def test_a_curved_surface_converges_at_second_order(run):
+    def mismatch(f):  # of Hz and its slope over eps, for a rod of eps 6 and radius 1, at azimuthal order 4
+        x, n = 2 * np.pi * f, np.sqrt(6)
+        return special.jvp(4, n * x) * special.hankel1(4, x) / n - special.jv(4, n * x) * special.h1vp(4, x)
+
+    exact = optimize.root(lambda f: np.array([mismatch(complex(*f))]).view(float), [0.45, -0.005]).x[0]
+    at = {"component": "hz", "center": [0.8, 0.03, 0]}
+    case = {
+        "solver": "fdtd",
+        "cell": [5, 5, 0],
+        "pml_thickness": 1,
+        "materials": {"rod": {"eps": 6}},
+        "geometry": [{"shape": "cylinder", "radius": 1, "material": "rod"}],
+        "pulse": {"f0": 0.45, "tau": 2},
+        "sources": [{"kind": "current", **at}],
+        "monitors": {"rod": {"kind": "resonances", "band": [0.35, 0.55], **at}},
+        "stop": {"time": 100},
+    }
+    errors = [
+        np.min(abs(run(case, f"resolution={n}")["monitors/rod/frequency"] / exact - 1)) for n in (10, 20, 40)
+    ]
+    assert errors[2] < 1e-3
+    assert errors[0] / errors[2] > 12
+
+
+def test_an_absorber_swallows_a_wave(run, device):
+    results = run(film_case({"eps": 1}, boundaries="absorber"), device=device)
+    assert np.max(abs(results["monitors/front/backward"])) < 1e-2
+    assert np.allclose(results["monitors/front/fraction"], 1, atol=1e-3)
+
+
+def test_a_perfect_conductor_without_thickness_reflects_all(run):
+    results = run(film_case({}, geometry=[{"shape": "box", "size": SHEET, "material": "pec"}]))
+    assert np.allclose(results["monitors/back/fraction"], -1, atol=1e-4)
+    assert not results["monitors/front/flux"].any()
+
+
+@pytest.mark.parametrize(("direction", "polarization"), [("+x", "y"), ("-y", "z"), ("-z", "y"), ("+y", "x")])
+def test_an_empty_total_field_box_holds_a_unit_wave_and_leaks_nothing(direction, polarization, run, device):
+    case = {
+        "solver": "fdtd",
+        "cell": [2.5, 8 / 3, 3],
+        "resolution": 12,
+        "pml_thickness": 0.5,
+        "background": "water",
+        "materials": {"water": {"eps": 1.77, "mu": 1.1}},
+        "pulse": {"f0": 0.5, "tau": 0.6},
+        "sources": [
+            {
+                "kind": "plane_wave",
+                "direction": direction,
+                "polarization": polarization,
+                "size": [0.8, 1, 1.1],
+            }
+        ],
+        "monitors": {
+            "out": {"kind": "flux", "size": [1.2, 1.4, 1.6], "frequencies": [0.4, 0.6]},
+            "in": {
+                "kind": "dft",
+                "size": [0, 0, 0],
+                "components": f"e{polarization}",
+                "frequencies": [0.4, 0.6],
+            },
+        },
+        "stop": {"time": 14},
+    }
+    results = run(case, device=device)
+    assert np.max(abs(results["monitors/out/cross_section"])) < 1e-10
+    assert np.allclose(abs(results[f"monitors/in/e{polarization}"]), 1, atol=1e-4)
+
+
+def mie_efficiency(eps, x):
+    n, m = np.arange(1, 12)[:, None], np.sqrt(eps + 0j)
+
+    def riccati(function, z):
+        return z * function(n, z), function(n, z) + z * function(n, z, derivative=True)
+
+    (psi, dpsi), (inner, dinner), (chi, dchi) = (
+        riccati(special.spherical_jn, x),
+        riccati(special.spherical_jn, m * x),
+        riccati(special.spherical_yn, x),
+    )
+    xi, dxi = psi + 1j * chi, dpsi + 1j * dchi
+    a = (m * inner * dpsi - psi * dinner) / (m * inner * dxi - xi * dinner)
+    b = (inner * dpsi - m * psi * dinner) / (inner * dxi - m * xi * dinner)
+    return 2 / x**2 * np.sum((2 * n + 1) * (abs(a) ** 2 + abs(b) ** 2), axis=0)
+
+
+def metal_sphere_errors(run, resolution, *words, **options):
+    """A quarter of it, between an electric and a magnetic wall."""
+    center = [-0.6, -0.6, 0]
+    results = run(
+        CONFIG / "fdtd/mie.yaml",
+        f"resolution={resolution}",
+        "cell=[1.2,1.2,2.4]",
+        "pml_thickness=0.4",
+        "boundaries={x: [pec, pml], y: [pmc, pml]}",
+        "materials.glass={eps: 2, drude: {fp: 1.5, gamma: 0.1}}",
+        f"geometry.0.center={center}",
+        f"sources.0.center={center}",
+        f"monitors.scattered.center={center}",
+        "sources.0.size=[1.2,1.2,1.2]",
+        "monitors.scattered.size=[1.4,1.4,1.4]",
+        "stop.time=25",
+        *words,
+        **options,
+    )
+    f = results["monitors/scattered/frequency"]
+    exact = mie_efficiency(2 - 1.5**2 / (f**2 + 0.1j * f), np.pi * f)
+    return 4 * results["monitors/scattered/cross_section"] / (np.pi / 4) / exact - 1
+
+
+def test_a_metal_sphere_scatters_as_mie_says(run, device):
+    def rms(*words):
+        return np.sqrt(np.mean(metal_sphere_errors(run, *words, device=device) ** 2))
+
+    coarse, fine = rms(20), rms(40)
+    assert fine < 0.6 * coarse, "curved metal converges at first order"
+    assert coarse < rms(20, "smoothing=none")
+
+
+def test_the_far_field_of_an_electric_and_a_magnetic_dipole_has_the_right_phase(run):
+    place = np.array([0.1, -0.15, 0.05])
+    results = run(
+        CONFIG / "fdtd/dipole.yaml",
+        "cell=[2.4,2.4,2.4]",
+        "pml_thickness=0.4",
+        f"sources=[{{kind: current, component: ex, center: {place.tolist()}}},"
+        " {kind: current, component: hy, amplitude: 0.5}]",
+        "monitors.pattern.frequencies=0.6",
+        "monitors.pattern.phi=[20, 130, 260]",
+    )
+    theta, phi = np.meshgrid(
+        *(np.radians(results[f"monitors/pattern/{name}"]) for name in ("theta", "phi")), indexing="ij"
+    )
+    k = 2 * np.pi * 0.6
+    delay = np.exp(
+        -1j
+        * k
+        * (np.sin(theta) * (place[0] * np.cos(phi) + place[1] * np.sin(phi)) + place[2] * np.cos(theta))
+    )
+    e_theta = 0.3j * (np.cos(theta) * np.cos(phi) * delay + 0.5 * np.cos(phi))
+    e_phi = 0.3j * (-np.sin(phi) * delay - 0.5 * np.cos(theta) * np.sin(phi))
+    assert np.max(abs(results["monitors/pattern/e_theta"][0] - e_theta)) < 0.006
+    assert np.max(abs(results["monitors/pattern/e_phi"][0] - e_phi)) < 0.006
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_mode_passes_down_a_guide_with_its_own_phase(axis, run, device):
+    def along(length, first, second):
+        return np.roll([length, first, second], axis).tolist()
+
+    sign, name = (-1, 1, -1)[axis], "xyz"[axis]
+    window = {"direction": "+-"[sign < 0] + name, "size": along(0, 2.4, 2)}
+    monitor = {"kind": "mode", "modes": 2, "frequencies": [0.5, 0.55, 0.6], **window}
+    case = {
+        "solver": "fdtd",
+        "cell": along(3, 3, 2.6),
+        "resolution": 14,
+        "pml_thickness": 0.5,
+        "materials": {"core": {"eps": 6, "lorentz": {"delta_eps": 1, "f0": 2}}},
+        "geometry": [{"shape": "box", "size": along(INF, 0.75, 0.52), "material": "core"}],
+        "pulse": {"f0": 0.55, "tau": 1.5},
+        "sources": [{"kind": "mode", "mode": 1, "center": along(-0.52 * sign, 0, 0), **window}],
+        "monitors": {
+            "out": {**monitor, "center": along(0.61 * sign, 0, 0)},
+            "power": {"kind": "flux", "center": along(0, 0, 0), "size": window["size"], "frequencies": 0.55},
+        },
+        "stop": {"time": 36},
+    }
+    results = run(case, device=device)
+    h, dt = 1 / 14, 0.5 / 14
+    turn = 2 * np.arcsin(
+        results["monitors/out/n_eff"][1] * np.sin(np.pi * results["monitors/out/frequency"] * dt) * h / dt
+    )
+    assert np.allclose(results["monitors/out/forward"][1], np.exp(1j * turn * 1.13 / h), rtol=0, atol=0.02)
+    assert np.max(abs(results["monitors/out/forward"][0])) < 1e-4
+    assert np.max(abs(results["monitors/out/backward"])) < 0.01
+    assert results["monitors/power/fraction"] == pytest.approx([sign], abs=2e-3)
+
+
+def test_the_modes_of_a_metal_pipe_and_their_degenerate_pair(run):
+    frequencies = np.linspace(0.8, 1.2, 9)
+    case = {
+        "solver": "fdtd",
+        "cell": [1, 1, 1],
+        "resolution": 30,
+        "boundaries": "pec",
+        "monitors": {
+            "pipe": {
+                "kind": "mode",
+                "direction": "+z",
+                "modes": 4,
+                "size": SHEET,
+                "frequencies": frequencies.tolist(),
+            }
+        },
+    }
+    results = run(case)
+    w = 120 * np.sin(np.pi * frequencies / 60)
+    cutoff = (60 * np.sin(np.pi / 60)) ** 2 * np.array([[1], [1], [2], [2]])
+    assert np.allclose(results["monitors/pipe/n_eff"], np.sqrt(1 - cutoff / w**2), rtol=1e-7)
+    assert np.allclose(results["monitors/pipe/te_fraction"][:2], [[1], [0]], atol=1e-6)
+
+
+def test_a_magnetic_wall_picks_the_modes_of_its_symmetry(run):
+    case = CONFIG / "fdtd/waveguide_neff.yaml"
+    whole = run(case, "resolution=20")["monitors/guide/n_eff"]
+    half = run(case, "resolution=20", "cell.1=1.5", "boundaries.y=[pec,pmc]", "geometry.0.center=[0,0.75,0]")
+    assert half["monitors/guide/n_eff"][0] == pytest.approx(whole[1], rel=1e-7)
+
+
+def ringing(run, *geometry, **options):
+    at = {"component": "ex", "center": [0.21, -0.13, 0.1]}
+    case = {
+        "solver": "fdtd",
+        "precision": "double",
+        "cell": [1.6, 1.2, 1],
+        "resolution": 10,
+        "boundaries": {"all": "pec", "x": "periodic"},
+        "materials": {"glass": {"eps": 5}, "ferrite": {"eps": 5, "mu": 2}},
+        "geometry": list(geometry),
+        "pulse": {"f0": 0.5, "tau": 0.3},
+        "sources": [{"kind": "current", **at}],
+        "monitors": {"at": {"kind": "probe", **at}},
+        "stop": {"time": 8},
+    }
+    return run(case, **options)["monitors/at/value"]
+
+
+def test_shapes_that_cover_the_same_space_give_the_same_fields(run):
+    box = {"shape": "box", "center": [0.6, 0.07, 0.02], "size": [0.86, 0.5, 0.38], "material": "glass"}
+    expected = ringing(run, box)
+    corners = [[0.17, -0.18], [0.17, 0.32], [1.03, 0.32], [1.03, -0.18]]
+    assert not np.allclose(ringing(run), expected, atol=0.1)
+    assert np.allclose(ringing(run, {**box, "center": [-1, 0.07, 0.02]}), expected, atol=1e-9)
+    for vertices in (corners, corners[::-1]):
+        polygon = {"shape": "polygon", "vertices": vertices, "z": [-0.17, 0.21], "material": "glass"}
+        assert np.allclose(ringing(run, polygon), expected, atol=1e-9)
+
+
+def test_layers_that_touch_inside_a_cell_leave_no_gap(run):
+    def layer(bottom, top):
+        return {
+            "shape": "box",
+            "center": [0, 0, (bottom + top) / 2],
+            "size": [INF, INF, top - bottom],
+            "material": "glass",
+        }
+
+    assert np.allclose(
+        ringing(run, layer(-0.23, 0.02), layer(0.02, 0.31)), ringing(run, layer(-0.23, 0.31)), atol=1e-9
+    )
+
+
+def test_a_polygon_of_many_sides_acts_as_a_cylinder(run):
+    angles = np.linspace(0, 2 * np.pi, 400, endpoint=False)
+    vertices = (0.53 * np.column_stack([np.cos(angles), np.sin(angles)])).tolist()
+    polygon = ringing(run, {"shape": "polygon", "vertices": vertices, "material": "glass"})
+    cylinder = ringing(run, {"shape": "cylinder", "radius": 0.53, "material": "glass"})
+    assert np.max(abs(polygon - cylinder)) < 2e-3 * np.max(abs(cylinder))
+
+
+def test_an_array_of_voxels_acts_as_the_layer_that_it_holds(run, device):
+    inside = np.zeros((20, 7, 3))
+    inside[3:14] = 1
+    with h5py.File("design.h5", "w") as file:
+        file["eps"], file["mu"] = (1 + 4 * inside).astype(np.float32), 1 + inside
+    array = {"shape": "array", "file": "design.h5", "eps": "/eps", "mu": "mu", "size": [1.6, 1.2, 0.8]}
+    layer = {"shape": "box", "center": [0, 0, -0.06], "size": [INF, INF, 0.44], "material": "ferrite"}
+    assert np.allclose(ringing(run, array, device=device, ranks=2), ringing(run, layer), atol=1e-8)
+
+
+def test_frames_hold_what_a_probe_sees_and_are_listed_for_paraview(device):
+    words = [
+        "resolution=10",
+        "cell=[6,5,0]",
+        "pml_thickness=0.5",
+        "pulse.tau=0.5",
+        "monitors={movie: {kind: frames, every: 1.5, center: [1, 0, 0], size: [2, 1, 0]},"
+        " at: {kind: probe, component: ez, center: [0.3, -0.4, 0]}}",
+        "stop.time=8",
+    ]
+    case = CONFIG / "fdtd/ring_ez.yaml"
+    program.fieldwork("run", case, *words, "-o", "film", "--max-steps", 71, "--device", device, status=75)
+    results = program.run(case, *words, "--resume", folder="film", device=device, ranks=3)
+    assert results["monitors/movie/time"] == pytest.approx([1.5, 3, 4.5, 6, 7.5])
+    listed = {item.text.strip() for item in ElementTree.parse("film/movie.xmf").iter("DataItem")}
+    for number, time in enumerate(results["monitors/movie/time"]):
+        name = f"snapshots/movie_{number:06}.h5"
+        frame = program.Results("film", name)
+        assert f"{name}:/ez" in listed
+        assert frame["ez"].shape == (1, 11, 21)
+        assert (frame["x"][3], frame["y"][1]) == pytest.approx((0.3, -0.4))
+        assert frame["ez"][0, 1, 3] == results["monitors/at/value"][round(time / 0.05) - 1]

@@ -1,0 +1,273 @@
+"""Seeded random cases: against a plain loop, and for what must not change the answer."""
+
+import re
+
+import numpy as np
+import pytest
+
+import program
+from plain_fdtd import COMPONENTS, probe_traces
+
+RESOLUTION = 10
+MATERIALS = {
+    "glass": {"eps": 3.5},
+    "ferrite": {"eps": 2, "mu": 1.7},
+    "brine": {"eps": 1.5, "conductivity": 3},
+    "metal": {
+        "eps": 2,
+        "drude": [{"fp": 1.1, "gamma": 0.1}],
+        "lorentz": [{"delta_eps": 1.5, "f0": 0.9, "gamma": 0.2}],
+    },
+}
+SHAPES = [
+    (70, 9, 36),
+    (12, 37, 17),
+    (21, 0, 18),
+    (0, 25, 70),
+    (130, 16, 0),
+    (0, 0, 45),
+    (16, 2, 3),
+    (33, 35, 34),
+]
+
+
+def plain(values):
+    return np.asarray(values).tolist()
+
+
+def random_case(seed, walls=("pml", "pec", "pmc")):
+    rng = np.random.default_rng(seed)
+    cells = np.array(SHAPES[seed % len(SHAPES)])
+    cell, boundaries = cells / RESOLUTION, {}
+    for name, count in zip("xyz", cells, strict=True):
+        is_periodic = count < 12 or rng.random() < 0.25
+        boundaries[name] = ["periodic"] * 2 if is_periodic else plain(rng.choice(walls, 2))
+    is_periodic = np.array([sides[0] == "periodic" for sides in boundaries.values()])
+    is_layered = np.array([bool({"pml", "absorber"} & set(sides)) for sides in boundaries.values()])
+    room = np.maximum(cell / 2 - np.where(is_layered, 0.44, 0.1), 0)
+
+    def point():
+        return plain(rng.uniform(-1, 1, 3) * room)
+
+    return {
+        "solver": "fdtd",
+        "precision": "double",
+        "cell": plain(cell),
+        "resolution": RESOLUTION,
+        "courant": 0.5,
+        "boundaries": boundaries,
+        **({"pml_thickness": 0.43} if is_layered.any() else {}),
+        "bloch": plain(rng.uniform(-0.4, 0.4, 3) * is_periodic * (rng.random(3) < 0.5)),
+        "materials": MATERIALS,
+        "smoothing": "none",
+        "geometry": [
+            {
+                "shape": "box",
+                "center": point(),
+                "size": plain(rng.uniform(0.2, scale, 3) * cell),
+                "material": name,
+            }
+            for name, scale in [
+                *((name, 0.9) for name in plain(rng.permutation(list(MATERIALS)))[:3]),
+                ("pec", 0.25),
+            ]
+        ],
+        "pulse": {"f0": 0.5, "tau": 0.25},
+        "sources": [{"kind": "current", "component": name, "center": point()} for name in COMPONENTS],
+        "monitors": {name: {"kind": "probe", "component": name, "center": point()} for name in COMPONENTS},
+        "stop": {"steps": 141},
+    }
+
+
+def rich_case(seed):
+    """With curved surfaces, absorbers, currents through the layers, and monitors that keep sums."""
+    case = random_case(seed, ("pml", "pml", "absorber", "pec", "pmc"))
+    rng = np.random.default_rng(seed)
+    center = case["sources"][0]["center"]
+    case["smoothing"] = "tensor"
+    case["geometry"] += [
+        {
+            "shape": "cylinder",
+            "center": case["sources"][1]["center"],
+            "axis": "xyz"[seed % 3],
+            "radius": 0.33,
+            "material": "glass",
+        },
+        {"shape": "sphere", "center": center, "radius": 0.47, "material": "glass"},
+        {"shape": "sphere", "center": case["sources"][2]["center"], "radius": 0.3, "material": "metal"},
+    ]
+    for source in case["sources"][2:4]:
+        source["size"] = plain(np.where(np.arange(3) == rng.integers(3), np.inf, 0))
+    normal = np.argmax(case["cell"])
+    plane = plain(np.where(np.arange(3) == normal, 0, np.inf))
+    case["monitors"]["plane"] = {"kind": "flux", "center": center, "size": plane, "frequencies": [0.4, 0.6]}
+    case["monitors"]["all"] = {"kind": "dft", "frequencies": [0.5]}
+    return case
+
+
+def assert_close(results, other, tolerance):
+    assert results.keys() == other.keys()
+    for path, values in results.items():
+        kind = path.rsplit("/", 1)[0]
+        scale = max(np.max(abs(value)) for name, value in other.items() if name.startswith(kind))
+        assert np.max(abs(values - other[path])) <= tolerance * max(scale, 1), path
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_two_steps_a_pass_equal_a_plain_loop(seed, run, device):
+    case = random_case(seed)
+    expected = probe_traces(case)
+    scale = max(np.max(abs(trace)) for trace in expected.values())
+    for precision, tolerance in [("double", 1e-11), ("single", 1e-4)]:
+        results = run(case, f"precision={precision}", device=device)
+        for name, trace in expected.items():
+            assert np.max(abs(results[f"monitors/{name}/value"] - trace)) < tolerance * scale, name
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_ranks_and_threads_do_not_change_a_bit(seed, run, device):
+    case = {**rich_case(seed), "precision": "single"}
+    alone = run(case, device=device, env={"OMP_NUM_THREADS": "3"})
+    program.assert_same_bits(
+        alone, run(case, device=device, ranks=2 + seed % 3, env={"OMP_NUM_THREADS": "1"})
+    )
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_the_gpu_agrees_with_the_cpu(seed, run, gpu):
+    case = {**rich_case(seed), "precision": "single" if seed < 8 else "double"}
+    assert_close(run(case, device=gpu), run(case), 1e-6 if seed < 8 else 1e-13)
+
+
+@pytest.mark.parametrize("seed", range(8, 14))
+def test_a_run_resumes_on_other_ranks_and_can_be_extended(seed, run, device):
+    case = rich_case(seed)
+    path = program.case_file(case)
+    words = ["-o", "parts.out", "--resume"]
+    program.fieldwork("run", path, *words, "--max-steps", 37 + seed, "--device", device, ranks=3, status=75)
+    program.fieldwork("run", path, "stop.steps=75", *words, "--device", "cpu")
+    parts = program.run(case, "--resume", folder="parts.out", device=device, ranks=2)
+    assert_close(parts, run(case, device=device), 1e-12)
+
+
+@pytest.mark.parametrize("seed", [0, 2, 7])
+def test_turning_the_axes_turns_the_answer(seed, run):
+    def turn(value, key=""):
+        if isinstance(value, dict):
+            return {
+                turn(name, "axis") if key == "boundaries" else name: turn(item, name)
+                for name, item in value.items()
+            }
+        if key in ("cell", "bloch", "center", "size"):
+            return [value[2], value[0], value[1]]
+        if key in ("component", "axis"):
+            return value[:-1] + "yzx"["xyz".index(value[-1])]
+        return [turn(item) for item in value] if isinstance(value, list) else value
+
+    case = rich_case(seed)
+    results, turned = run(case), run(turn(case))
+    for name in COMPONENTS:
+        assert np.allclose(
+            turned[f"monitors/{name}/value"], results[f"monitors/{name}/value"], rtol=0, atol=1e-8
+        )
+        field = turned[f"monitors/all/{turn(name, 'component')}"].transpose(0, 3, 1, 2)
+        assert np.allclose(field, results[f"monitors/all/{name}"], rtol=0, atol=1e-7)
+    assert np.allclose(turned["monitors/plane/flux"], results["monitors/plane/flux"], rtol=1e-8)
+
+
+def small_case(**keys):
+    return {
+        "solver": "fdtd",
+        "precision": "double",
+        "resolution": RESOLUTION,
+        "materials": MATERIALS,
+        "pulse": {"f0": 0.5, "tau": 0.25},
+        "stop": {"steps": 150},
+        **keys,
+    }
+
+
+def test_the_tensor_is_reciprocal_even_for_currents_in_cut_cells(run):
+    ends = [
+        {"component": "ex", "center": [0.31, 0.33, 0.22]},
+        {"component": "ez", "center": [-0.2, 0.41, -0.23]},
+    ]
+    case = small_case(
+        cell=[1.6, 1.6, 1.6],
+        boundaries="pec",
+        geometry=[{"shape": "sphere", "radius": 0.5, "material": "glass"}],
+    )
+    there, back = (
+        run(
+            {
+                **case,
+                "sources": [{"kind": "current", **source}],
+                "monitors": {"far": {"kind": "probe", **probe}},
+            }
+        )["monitors/far/value"]
+        for source, probe in (ends, ends[::-1])
+    )
+    assert np.max(abs(there)) > 0.1
+    assert np.max(abs(there - back)) < 1e-11
+
+
+@pytest.mark.parametrize(("wall", "component"), [("pmc", "ex"), ("pec", "ez"), ("pec", "hy"), ("pmc", "hz")])
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_mirror_wall_gives_half_of_a_symmetric_cell(wall, component, side, run):
+    def traces(shift, **keys):
+        def at(x, y, z):
+            return [x, y, z + shift]
+
+        balls = [("glass", at(0, 0, 0), 0.53), ("metal", at(0.5, 0.4, 0), 0.26)]
+        results = run(
+            small_case(
+                pml_thickness=0.4,
+                geometry=[
+                    {"shape": "sphere", "center": c, "radius": r, "material": name} for name, c, r in balls
+                ],
+                sources=[{"kind": "current", "component": component, "center": at(0.12, -0.5, 0)}],
+                monitors={
+                    name: {"kind": "probe", "component": name, "center": at(0.3, 0.2, -0.03 * side)}
+                    for name in COMPONENTS
+                },
+                **keys,
+            )
+        )
+        return np.array([results[f"monitors/{name}/value"] for name in COMPONENTS])
+
+    whole = traces(0, cell=[2, 2, 2.4])
+    half = traces(0.6 * side, cell=[2, 2, 1.2], boundaries={"z": ["pml", wall][::side]})
+    assert np.max(abs(half - whole)) < 1e-9 * np.max(abs(whole))
+
+
+def test_a_sweep_equals_its_members_run_apart_and_resumes_between_them(run, device):
+    vectors = [[0, 0, 0], [0.2, 0.1, 0.3], [0.5, 0, 0]]
+    case = small_case(
+        cell=[1, 2, 0],
+        boundaries="periodic",
+        geometry=[{"shape": "cylinder", "center": [0.4, 0.9, 0], "radius": 0.3, "material": "metal"}],
+        sources=[{"kind": "current", "component": "ex", "center": [0.5, 0.1, 0]}],
+        monitors={"at": {"kind": "probe", "component": "hz"}, "all": {"kind": "dft", "frequencies": 0.4}},
+    )
+    path = program.case_file({**case, "bloch": vectors}, "sweep.yaml")
+    program.fieldwork("run", path, "--max-steps", 201, "--device", device, status=75)
+    sweep = program.run(path, "--resume", folder="sweep.out", device=device, ranks=2)
+    for member, vector in enumerate(vectors):
+        alone = run({**case, "bloch": vector}, device=device)
+        for name in ("at/value", "all/ey"):
+            assert np.allclose(
+                sweep[f"monitors/{name}"][member], alone[f"monitors/{name}"], rtol=0, atol=1e-11
+            )
+
+
+@pytest.mark.parametrize("eps", [19, 100, 10000])
+def test_a_closed_cell_keeps_its_energy_at_any_contrast(eps, run):
+    case = small_case(
+        cell=[2, 2, 0],
+        boundaries="pec",
+        materials={"dense": {"eps": eps}},
+        geometry=[{"shape": "sphere", "center": [0.03, 0.11, 0], "radius": 0.57, "material": "dense"}],
+        sources=[{"kind": "current", "component": "ex", "center": [0.31, 0.52, 0]}],
+        stop={"steps": 20000},
+    )
+    assert 0.5 < float(re.search(r"with (\S+) of the peak", run(case).stdout)[1]) < 1.5
