@@ -114,6 +114,9 @@ struct bh_sums {
   double scale, *sums;
 };
 
+// A core adds a run of columns at once; walking down a single one would miss the cache at every step.
+#define BH_SUM_WIDTH (FW_LANES > 1 ? 64 : 1)
+
 // Kernels that fill a grid: name, task, and the columns that one call of bh_<name> takes.
 #define BH_GRID_KERNELS(X)                                                                                   \
   X(integrate_paths, bh_paths, FW_LANES)    /* 1 x paths */                                                  \
@@ -125,7 +128,7 @@ struct bh_sums {
   X(bin_redshifts, bh_rings, 1)             /* scenes x rings */                                             \
   X(bin_temperatures, bh_rings, 1)          /* scenes x groups of rings */                                   \
   X(radiate, bh_rings, FW_LANES)            /* scenes x energies */                                          \
-  X(add_parts, bh_sums, 1)                  /* rows x columns */
+  X(add_parts, bh_sums, BH_SUM_WIDTH)       /* rows x columns */
 
 #define BH_KERNEL_MEMBER(name, task, width)                                                                  \
   fw_status (*name)(struct fw_stream * stream, const struct task *, int64_t rows, int64_t columns);

@@ -4,6 +4,7 @@
 #include "blackhole/emission.h"
 #include "blackhole/kerr.h"
 #include "blackhole/schwarzschild.h"
+#include "core/counts.h"
 
 // The numbers of a struct bh_pixels in the working precision, converted once for all its pixels.
 struct bh_camera {
@@ -180,10 +181,13 @@ FW_KERNEL_INLINE void bh_fill_pixels(const struct bh_pixels *task, const struct 
   sums->bolometric += lanes_select(is_inside, mean.bolometric, lanes_of(0));
 }
 
-FW_KERNEL_INLINE void bh_add_parts(const struct bh_sums *task, int64_t row, int64_t column) {
-  const double *parts = task->parts + row * task->count * task->columns + column;
-  double sum = 0;
+FW_KERNEL_INLINE void bh_add_parts(const struct bh_sums *task, int64_t row, int64_t first) {
+  const double *parts = task->parts + row * task->count * task->columns + first;
+  const int64_t width = BH_SUM_WIDTH > 1 ? fw_min(task->columns - first, BH_SUM_WIDTH) : 1;
+  double sums[BH_SUM_WIDTH] = {0};
   for (int64_t part = 0; part < task->count; part++)
-    sum += parts[part * task->columns];
-  task->sums[row * task->columns + column] = task->scale * sum;
+    for (int64_t i = 0; i < width; i++)
+      sums[i] += parts[part * task->columns + i];
+  for (int64_t i = 0; i < width; i++)
+    task->sums[row * task->columns + first + i] = task->scale * sums[i];
 }
