@@ -141,11 +141,20 @@ static void add_fits_file(const struct image *self, struct fw_layer *layer) {
   fw_fits_add_number(arena, fits, "INCL", sweep->inclinations[0], "[deg] from the disk's axis");
 }
 
+// The photon ring reaches to 7 r_g, however small the disk.
+static fw_status set_default_width(const struct bh_setup *setup, struct fw_node *image) {
+  const double half_width = 1.25 * setup->sweep.scenes->r_out;
+  if (half_width < 7.5)
+    fw_warn("%s: the default image.half_width, %g r_g, may cut off the lensed image of so small a disk; "
+            "8 holds all of it",
+            image->place, half_width);
+  return fw_set_default(setup->job->arena, image, "half_width", fw_number_label(half_width).text);
+}
+
 static fw_status read_screen(const struct bh_setup *setup, struct bh_pixels *pixels) {
   struct fw_node *given = setup->job->parameters, *image = fw_find(given, "image");
   if (!fw_find(image, "half_width"))
-    FW_TRY(fw_set_default(setup->job->arena, image, "half_width",
-                          fw_number_label(1.25 * setup->sweep.scenes->r_out).text));
+    FW_TRY(set_default_width(setup, image));
   const int64_t columns = fw_integer(image, "size.0");
   const int64_t rows = fw_count(image, "size") == 2 ? fw_integer(image, "size.1") : columns;
   if (rows * setup->sweep.count > MOST_ROWS)
@@ -170,6 +179,18 @@ static fw_status read_screen(const struct bh_setup *setup, struct bh_pixels *pix
                         &pixels->orders);
 }
 
+// Most of the light comes from within a few r_in, which a wide screen passes over with a handful of rays.
+static void warn_if_coarse(const struct bh_setup *setup, const struct bh_pixels *pixels) {
+  double r_in = INFINITY;
+  for (int64_t scene = 0; scene < setup->sweep.count; scene++)
+    r_in = fmin(r_in, setup->sweep.scenes[scene].r_in);
+  const double between_rays = pixels->pixel / pixels->supersample;
+  if (between_rays > r_in / 4)
+    fw_warn("%s: rays %.3g r_g apart do not resolve the disk's inner edge at %.3g r_g, so the image's fluxes "
+            "are rough; raise image.size or image.supersample, or lower image.half_width",
+            fw_place(setup->job->parameters, "image"), between_rays, r_in);
+}
+
 // Roughly. It sizes the bands, so it must be the same on all ranks.
 static double rays_in_a_second(const struct fw_job *job, const struct bh_pixels *pixels) {
   const double closed_form = job->device.is_gpu ? 1e10 : 2e8;
@@ -183,6 +204,7 @@ static fw_status plan(struct bh_setup *setup, void **context) {
   self->setup = setup;
   self->maps = fw_word_set(job->parameters, "image.maps");
   FW_TRY(read_screen(setup, pixels));
+  warn_if_coarse(setup, pixels);
   if (uses_table(pixels))
     plan_paths(setup, pixels);
   struct fw_sheet sheet = {.rows = pixels->rows,

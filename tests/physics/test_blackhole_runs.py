@@ -128,7 +128,7 @@ def test_memory_does_not_grow_with_the_image():
 )
 def test_examples_run(run, path):
     text = path.read_text()
-    smaller = {"image:": ["image.size=48"], "line_profile:": ["spin.count=3", "inclination.count=2"]}
+    smaller = {"image:": ["image.size=128"], "line_profile:": ["spin.count=3", "inclination.count=2"]}
     results = run(path, *[word for key, words in smaller.items() if key in text for word in words])
     shining = [values for name, values in results.items() if name.endswith(("/line", "photon_flux"))]
     assert shining
@@ -194,3 +194,20 @@ def test_doubtful_keys_warn(run):
     results = run(scene("K", 4), "disk.emissivity_exponent=3", "steps=10")
     assert "an index of 3 is -3 here" in results.stderr
     assert "steps has no effect" in results.stderr
+
+
+def test_an_image_that_misses_flux_warns(run):
+    small = case(0.998, 30, {"r_out": 2}, image={"size": 600, "maps": []}, line_profile={})
+    large = case(
+        0.9, 60, {"r_out": 300, "emissivity_exponent": -3}, image={"size": 256, "maps": []}, line_profile={}
+    )
+    for doubtful, warning, remedy in [
+        (small, "may cut off the lensed image", "image.half_width=8"),
+        (large, "do not resolve the disk's inner edge", "image.supersample=12"),
+    ]:
+        assert warning in run(doubtful).stderr
+        mended = run(doubtful, remedy)
+        assert mended.stderr == ""
+        assert mended.attrs["image"]["line_flux"] == pytest.approx(
+            mended["line_profile/total_flux"], rel=1e-2
+        )
