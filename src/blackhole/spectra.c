@@ -7,7 +7,10 @@
 #include <math.h>
 
 // A line needs more directions than a spectrum does, to fill its bins evenly.
-enum { LINE_DIRECTIONS = 512, THERMAL_DIRECTIONS = 256, FEWEST_STEPS = 96, STEPS_PER_E_FOLDING = 20 };
+enum { LINE_DIRECTIONS = 512, THERMAL_DIRECTIONS = 256 };
+
+// A spectrum needs more rings: a small disk is hottest at its rim, and that alone makes the Wien tail.
+enum { FEWEST_LINE_STEPS = 96, FEWEST_THERMAL_STEPS = 200, STEPS_PER_E_FOLDING = 20 };
 
 struct spectra {
   const struct bh_setup *setup;
@@ -96,7 +99,8 @@ static fw_status plan_rings(struct bh_setup *setup, const char *key, double slop
   const int refine = (int)fw_integer(fw_find(given, key), "refine");
   const double innermost = fw_word(given, "disk.r_in") == 0 ? 1 : fw_number(given, "disk.r_in");
   const double e_foldings = log(fw_number(given, "disk.r_out") / innermost) * slope;
-  const int steps = refine * (int)fmax(FEWEST_STEPS, STEPS_PER_E_FOLDING * e_foldings);
+  const int fewest_steps = rings->is_thermal ? FEWEST_THERMAL_STEPS : FEWEST_LINE_STEPS;
+  const int steps = refine * (int)fmax(fewest_steps, STEPS_PER_E_FOLDING * e_foldings);
   for (int order = 0; order < BH_SAMPLED_ORDERS; order++)
     rings->first_ring[order + 1] =
         rings->first_ring[order] + (rings->orders >> order & 1 ? steps / thinning[order] + 1 : 0);

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 
-from blackhole_cases import BINARY, case, l1_error
+from blackhole_cases import BINARY, case, l1_error, points_file
 
 
 @pytest.mark.parametrize(
@@ -57,6 +57,38 @@ def test_the_soft_spectrum_is_that_of_a_newtonian_disk(run, device):
 
     expected = 3.145949e31 * (1.476625e11 / 3.0856776e24) ** 2 * quad(photons, 1e5, 1e6, epsabs=0)[0]
     assert results["spectrum/photon_flux"][0] == pytest.approx(expected, rel=2e-4)
+
+
+def test_the_wien_tail_of_a_disk_that_is_hottest_at_its_rim(run, device):
+    """Face-on, the direct image is a stack of circles, and Gauss's rule in b sums it from single rays."""
+    energies = np.array([0.1, 1, 2, 3, 4, 5])
+    small = case(-0.998, 0, {"r_out": 10})
+    b = np.linspace(9, 12, 3001)
+    rays = run(small, f"points={points_file(b, 0 * b)}", "disk.r_out=20")
+    is_direct = rays["points/order"] == 0
+    line = np.polynomial.Polynomial.fit(rays["points/radius"][is_direct], b[is_direct], 8)
+    inner, outer = line(rays["disk/r_isco"]), line(10)
+    nodes, weights = np.polynomial.legendre.leggauss(100)
+    b = inner + (outer - inner) * (nodes + 1) / 2
+    kt = 1.7 * 2.630059 * run(small, f"points={points_file(b, 0 * b)}")["points/bolometric"] ** 0.25
+    with np.errstate(over="ignore"):
+        photons = energies**2 * (
+            np.pi * (outer - inner) * weights * b / np.expm1(np.outer(energies, 1 / kt))
+        ).sum(axis=1)
+    expected = 3.145949e31 * (14766.25 / 3.0856776e20) ** 2 / 1.7**4 * photons
+    spectrum = BINARY | {"energies_kev": energies.tolist(), "orders": 0}
+    found = run(small | {"spectrum": spectrum}, device=device)["spectrum/photon_flux"]
+    assert 1e-10 < expected[-1] / expected.max() < 1e-8
+    np.testing.assert_allclose(found, expected, rtol=1e-3)
+
+
+def test_fine_bins_add_up_to_coarse_ones(run, device):
+    fine, coarse = (run(case(0.9, 60, line_profile={"bins": bins}), device=device) for bins in (4095, 65))
+    np.testing.assert_allclose(
+        fine["line_profile/photon_flux"].reshape(65, 63).sum(axis=1),
+        coarse["line_profile/photon_flux"],
+        rtol=1e-10,
+    )
 
 
 def test_refining_converges(run, device):
