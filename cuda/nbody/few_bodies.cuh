@@ -9,12 +9,7 @@
 #include "cuda/nbody/warp_sums.cuh"
 #include "nbody/updates.h"
 
-enum {
-  FEW_BLOCKS = FW_BY_PRECISION(3, 2),
-  FEW_WARPS = 4,
-  FEW_THREADS = FEW_WARPS * WARP,
-  PACKETS = sizeof(real) / 4
-};
+enum { FEW_BLOCKS = 3, FEW_WARPS = 4, FEW_THREADS = FEW_WARPS * WARP, PACKETS = sizeof(real) / 4 };
 
 // Three words of a position, and the stage. It is written and read as a whole.
 struct alignas(16) packet {

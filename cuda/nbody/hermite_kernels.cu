@@ -5,16 +5,16 @@
 
 #include <cuda_pipeline_primitives.h>
 
-enum { THREADS = 128, SUM_WARPS = FW_BY_PRECISION(16, 12), TARGETS = WARP_VECTORS / 2 };
+enum { THREADS = 128, SUM_WARPS = FW_BY_PRECISION(16, 8), LARGEST_TEAM = WARP_VECTORS / 2 };
 
 static __global__ void __launch_bounds__(THREADS)
     predict_bodies(const __grid_constant__ nbody_arrays arrays) {
   await_turn();
   const int body = blockIdx.x * THREADS + threadIdx.x;
-  if (body >= arrays.count || !nbody_is_running(arrays.clock))
+  if (body >= arrays.count)
     return;
   const nbody_moment moment = nbody_next_moment(arrays.clock);
-  const bool is_due = nbody_is_due(&arrays, moment, body);
+  const bool is_due = nbody_is_due(&arrays, moment, body) & nbody_is_running(arrays.clock);
   nbody_predict(&arrays, moment, body - body % NBODY_GROUP, body % NBODY_GROUP);
   if (is_due && body >= arrays.own.first && body < arrays.own.first + arrays.own.count)
     arrays.active[atomicAdd(&arrays.clock->active, 1)] = body;
@@ -30,62 +30,87 @@ enum {
   GROUP_REALS = NBODY_HERMITE_ROWS * NBODY_GROUP
 };
 
-// A block keeps a slice of the sources in shared memory, and each of its warps takes a team of four targets
-// against them, so that a handful of active bodies still fills the device. Several blocks may share out the
-// teams of one slice.
-template <bool IS_PLAIN, int WARPS, int UNROLLED>
-static __global__ void __launch_bounds__(WARPS *WARP, 1)
-    sum_slices(const __grid_constant__ nbody_arrays arrays, int groups_a_slice, int sharers) {
-  __shared__ alignas(16) real slice[MOST_GROUPS * GROUP_REALS];
-  __shared__ alignas(16) nbody_motion teams[WARPS][TARGETS];
-  const nbody_force force = nbody_force_of(arrays.law, IS_PLAIN);
-  const real *sources = (const real *)arrays.sources;
-  const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP,
-            first_group = blockIdx.x / sharers * groups_a_slice;
-  const int groups = min(groups_a_slice, (int)fw_divide_up(arrays.count, NBODY_GROUP) - first_group);
-  await_turn();
-  for (int i = threadIdx.x; i < groups * GROUP_REALS * (int)sizeof(real) / 16; i += WARPS * WARP)
-    __pipeline_memcpy_async((int4 *)slice + i,
-                            (const int4 *)(sources + (int64_t)first_group * GROUP_REALS) + i, 16);
-  __pipeline_commit();
+// A warp's place among those that share a slice.
+struct seat {
+  int number, count;
+};
 
+// The body in a slot that the list may not reach, read without waiting to learn its length.
+FW_KERNEL_INLINE int body_in(const nbody_arrays &arrays, int slot) {
+  return slot < arrays.own.count ? arrays.active[slot] : 0;
+}
+
+// A body's sums do not depend on the size of its team. The slice is still arriving.
+template <bool IS_PLAIN, int TEAM, int UNROLLED>
+FW_KERNEL_INLINE void sum_teams(const nbody_arrays &arrays, const real *slice, int groups, int active,
+                                seat seat, int first_body, nbody_motion *team) {
+  const nbody_force force = nbody_force_of(arrays.law, IS_PLAIN);
   // Each lane fetches one number of the next team, and which body the team after that has in its place.
-  const int active = arrays.clock->active, stride = WARPS * sharers * TARGETS;
-  const int member = min(lane / 6, TARGETS - 1), row = lane % 6 + (lane % 6 >= NBODY_MASS_ROW);
-  const auto body_in = [&](int team) { return team + member < active ? arrays.active[team + member] : 0; };
-  int team = (warp * sharers + blockIdx.x % sharers) * TARGETS;
-  real next = sources[nbody_at(body_in(team), row, NBODY_HERMITE_ROWS)];
-  int later_body = body_in(team + stride);
-  if (blockIdx.x == 0 && threadIdx.x == WARPS * WARP - 1)
-    nbody_move_clock(arrays.clock);
+  const int lane = threadIdx.x % WARP, member = lane / 6 % TEAM,
+            row = lane % 6 + (lane % 6 >= NBODY_MASS_ROW);
+  const auto fetch = [&](int body) {
+    return ((const real *)arrays.sources)[nbody_at(body, row, NBODY_HERMITE_ROWS)];
+  };
+  const int stride = seat.count * TEAM;
+  real next = fetch(first_body);
+  int later_body = body_in(arrays, seat.number * TEAM + stride + member);
   __pipeline_wait_prior(0);
   __syncthreads();
 
-  for (; team < active; team += stride) {
+  for (int first_slot = seat.number * TEAM; first_slot < active; first_slot += stride) {
     __syncwarp();
-    if (lane < 6 * TARGETS)
-      ((real *)teams[warp])[lane] = next;
+    if (lane < 6 * TEAM)
+      ((real *)team)[lane] = next;
     __syncwarp();
-    next = sources[nbody_at(later_body, row, NBODY_HERMITE_ROWS)];
-    later_body = body_in(team + 2 * stride);
-    nbody_motion targets[TARGETS], sums[TARGETS] = {};
-    memcpy(targets, teams[warp], sizeof targets);
+    next = fetch(later_body);
+    later_body = body_in(arrays, first_slot + 2 * stride + member);
+    nbody_motion targets[TEAM], sums[TEAM] = {};
+    FW_UNROLL
+    for (int i = 0; i < TEAM; i++)
+      targets[i] = team[i];
 #pragma unroll UNROLLED
     for (int group = 0; group < groups; group++) {
       const real *source = slice + group * GROUP_REALS + lane;
       const nbody_point point = nbody_load_point(source);
       const nbody_vector velocity = nbody_load(source + NBODY_VELOCITY_ROW * NBODY_GROUP);
       FW_UNROLL
-      for (int i = 0; i < TARGETS; i++)
+      for (int i = 0; i < TEAM; i++)
         nbody_pull_with_jerk(force, targets[i], point, velocity, &sums[i]);
     }
-    nbody_vector vectors[WARP_VECTORS];
+    nbody_vector vectors[2 * TEAM];
     memcpy(vectors, sums, sizeof vectors);
     const real total = add_over_warp(vectors);
-    const int slot = team + lane / 8, axis = lane % 4;
-    if (slot < active && axis < 3)
+    const int slot = first_slot + lane / 8, axis = lane % 4;
+    if (lane < 8 * TEAM && slot < active && axis < 3)
       add_exactly(nbody_sum_of(arrays.sums, slot, lane / 4 % 2 * 3 + axis, 6), 6, total);
   }
+}
+
+// A block keeps a slice of the sources in shared memory, and each of its warps takes a team of targets
+// against them, so that a handful of active bodies still fills the device. Several blocks may share one
+// slice.
+template <bool IS_PLAIN, int WARPS, int UNROLLED>
+static __global__ void __launch_bounds__(WARPS *WARP, 1)
+    sum_slices(const __grid_constant__ nbody_arrays arrays, int groups_a_slice, int sharers) {
+  __shared__ alignas(16) real slice[MOST_GROUPS * GROUP_REALS];
+  __shared__ alignas(16) nbody_motion teams[WARPS][LARGEST_TEAM];
+  const int warp = threadIdx.x / WARP, first_group = blockIdx.x / sharers * groups_a_slice;
+  const int groups = min(groups_a_slice, (int)fw_divide_up(arrays.count, NBODY_GROUP) - first_group);
+  const int4 *sources = (const int4 *)((const real *)arrays.sources + (int64_t)first_group * GROUP_REALS);
+  const seat seat = {warp * sharers + (int)blockIdx.x % sharers, WARPS * sharers};
+  await_turn();
+  const int active = arrays.clock->active, loner = body_in(arrays, seat.number);
+  const int member = body_in(arrays, seat.number * LARGEST_TEAM + threadIdx.x % WARP / 6 % LARGEST_TEAM);
+  for (int i = threadIdx.x; i < groups * GROUP_REALS * (int)sizeof(real) / 16; i += WARPS * WARP)
+    __pipeline_memcpy_async((int4 *)slice + i, sources + i, 16);
+  __pipeline_commit();
+  // Most steps have only a few active bodies, and whole teams would leave schedulers idle.
+  if (active <= 8 * sharers)
+    sum_teams<IS_PLAIN, 1, 4>(arrays, slice, groups, active, seat, loner, teams[warp]);
+  else
+    sum_teams<IS_PLAIN, LARGEST_TEAM, UNROLLED>(arrays, slice, groups, active, seat, member, teams[warp]);
+  if (blockIdx.x == 0 && threadIdx.x == WARPS * WARP - 1)
+    nbody_move_clock(arrays.clock);
 }
 
 // The slices fill the multiprocessors a whole number of times, as nearly as can be.

@@ -4,7 +4,7 @@
 // turn k lane l meets source l + k, while the sources' sums pass round the warp by shuffle.
 #pragma once
 
-#include "cuda/nbody/chained_launch.cuh"
+#include "cuda/core/status.h"
 #include "cuda/nbody/warp_sums.cuh"
 #include "nbody/ring.h"
 
@@ -19,12 +19,12 @@ struct alignas(16) shared_point {
 };
 
 template <int HELD, bool IS_PLAIN, int TURNS_UNROLLED>
-FW_KERNEL_INLINE void meet(const nbody_arrays &arrays, int first_target, int first_source, int parts,
-                           int ring_bodies) {
+FW_KERNEL_INLINE void meet(const nbody_arrays &arrays, real offset, int first_target, int first_source,
+                           int parts, int ring_bodies) {
   __shared__ shared_point passing[PAIR_WARPS][2 * WARP];
   __shared__ real found[PAIR_WARPS][3 * HELD][WARP];
   const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-  const nbody_force force = nbody_force_of(arrays.law, IS_PLAIN);
+  const nbody_force force = {arrays.law, IS_PLAIN, offset};
   const double gain = nbody_gain(IS_PLAIN);
   const auto load = [&](int body) {
     return nbody_load_point((const real *)arrays.sources + nbody_at(body, 0, NBODY_STEP_ROWS));
@@ -49,8 +49,11 @@ FW_KERNEL_INLINE void meet(const nbody_arrays &arrays, int first_target, int fir
     for (int turn = 0; turn < WARP; turn++) {
       const shared_point met = passing[warp][lane + turn];
       FW_UNROLL
-      for (int i = 0; i < HELD; i++)
-        nbody_pull_both(force, targets[i], met.point, &on_targets[i], &on_source);
+      for (int i = 0; i < HELD; i++) {
+        const nbody_vector d = nbody_minus(met.point.position, targets[i].position);
+        nbody_pull_both(d, nbody_strength(force, d), targets[i].mass, met.point.mass, &on_targets[i],
+                        &on_source);
+      }
       on_source = {__shfl_sync(ALL_LANES, on_source.x, lane + 1),
                    __shfl_sync(ALL_LANES, on_source.y, lane + 1),
                    __shfl_sync(ALL_LANES, on_source.z, lane + 1)};
@@ -79,22 +82,21 @@ FW_KERNEL_INLINE void meet(const nbody_arrays &arrays, int first_target, int fir
   }
 }
 
-// The ring's parts are cut into equal runs, whatever the ranks, and a block takes one.
+// The ring's parts are cut into equal runs, whatever the ranks, and a block takes one. As an
+// argument, the offset of r^2 costs no register read.
 template <int HELD, bool IS_PLAIN, int BLOCKS, int TURNS_UNROLLED>
 static __global__ void __launch_bounds__(PAIR_THREADS, BLOCKS)
-    sum_runs(const __grid_constant__ nbody_arrays arrays, nbody_ring ring, nbody_pairs pairs, int first_run,
-             int runs) {
+    sum_runs(const __grid_constant__ nbody_arrays arrays, real offset, nbody_ring ring, nbody_pairs pairs,
+             int first_run, int runs) {
   enum { TILE = HELD * WARP, PARTS = TILE / PAIR_THREADS };
   ring.parts_a_meeting = PARTS;
   fw_slab rest = fw_slab_overlap(fw_slab_of(ring.parts, 1, first_run + blockIdx.x, runs), ring.own);
-  int tile = (int)nbody_row_of(&ring, rest.first);
-  await_turn();
-  for (; rest.count > 0; tile++) {
+  for (int tile = (int)nbody_row_of(&ring, rest.first); rest.count > 0; tile++) {
     const fw_slab row = nbody_row(&ring, tile);
     const int start = (int)(rest.first - row.first), parts = (int)fw_min(rest.count, row.count - start);
     if (pairs & nbody_pairs_with(&ring, tile + (start + parts - 1) / PARTS))
-      meet<HELD, IS_PLAIN, TURNS_UNROLLED>(arrays, tile * TILE, tile * TILE + start * PAIR_THREADS, parts,
-                                           (int)ring.tiles * TILE);
+      meet<HELD, IS_PLAIN, TURNS_UNROLLED>(arrays, offset, tile * TILE, tile * TILE + start * PAIR_THREADS,
+                                           parts, (int)ring.tiles * TILE);
     rest = {rest.first + parts, rest.count - parts};
   }
 }
@@ -111,6 +113,7 @@ static fw_status launch_runs(fw_stream *stream, const nbody_arrays *arrays, nbod
   const int runs = (int)fw_min(ring.parts, fw_round_up(fw_divide_up(ring.parts, MOST_PARTS_A_RUN), wave));
   const int first = fw_slab_owner(ring.parts, 1, ring.own.first, runs);
   const int last = fw_slab_owner(ring.parts, 1, ring.own.first + ring.own.count - 1, runs);
-  return launch_chained<sum_runs<HELD, IS_PLAIN, BLOCKS, TURNS_UNROLLED>>(
-      stream, last - first + 1, PAIR_THREADS, *arrays, ring, pairs, first, runs);
+  sum_runs<HELD, IS_PLAIN, BLOCKS, TURNS_UNROLLED><<<last - first + 1, PAIR_THREADS, 0, FW_QUEUE(stream)>>>(
+      *arrays, nbody_force_of(arrays->law, IS_PLAIN).offset, ring, pairs, first, runs);
+  return FW_LAUNCHED();
 }

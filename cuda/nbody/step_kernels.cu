@@ -4,7 +4,7 @@
 // A block moves a group of bodies, and a warp one of its axes.
 static __global__ void move_groups(const __grid_constant__ nbody_arrays arrays,
                                    const __grid_constant__ nbody_stage stage, bool takes_sums) {
-  await_turn();
+
   const int64_t body = arrays.own.first + blockIdx.x * NBODY_GROUP + threadIdx.x;
   const int axis = threadIdx.y;
   if (body >= arrays.count)
@@ -22,10 +22,10 @@ static __global__ void move_groups(const __grid_constant__ nbody_arrays arrays,
 
 static fw_status move(fw_stream *stream, const nbody_arrays *arrays, const nbody_stage *stage,
                       bool takes_sums) {
-  if (arrays->own.count == 0)
-    return FW_OK;
-  return launch_chained<move_groups>(stream, fw_divide_up(arrays->own.count, NBODY_GROUP),
-                                     dim3(NBODY_GROUP, 3), *arrays, *stage, takes_sums);
+  if (arrays->own.count > 0)
+    move_groups<<<fw_divide_up(arrays->own.count, NBODY_GROUP), dim3(NBODY_GROUP, 3), 0, FW_QUEUE(stream)>>>(
+        *arrays, *stage, takes_sums);
+  return FW_LAUNCHED();
 }
 
 // Targets a lane. Wide tiles waste least in the loop, and narrow ones share few bodies out more evenly.
@@ -43,6 +43,9 @@ static fw_status sum_pairs(fw_stream *stream, const nbody_arrays *arrays, nbody_
     return launch_runs<NARROW, false, 3, 1>(stream, arrays, pairs);
   if (cost_of<NARROW>(arrays) < cost_of<WIDE>(arrays))
     return launch_runs<NARROW, true, 4, 4>(stream, arrays, pairs);
+  // With fewer registers the loop is quicker in single precision, but three blocks share out less evenly.
+  if (ring_for<WIDE>(arrays).parts >= 48 * arrays->multiprocessors)
+    return launch_runs<WIDE, true, FW_BY_PRECISION(3, 2), FW_BY_PRECISION(4, 2)>(stream, arrays, pairs);
   return launch_runs<WIDE, true, 2, 2>(stream, arrays, pairs);
 }
 
@@ -52,7 +55,10 @@ static fw_status run_steps(fw_stream *stream, const nbody_arrays *arrays, const 
     return launch_few<false, 1>(stream, arrays, scheme, steps);
   if (arrays->count <= FEW_THREADS)
     return launch_few<true, 1>(stream, arrays, scheme, steps);
-  return launch_few<true, 4>(stream, arrays, scheme, steps);
+  // A block that has a multiprocessor to itself has nothing else to do while it waits.
+  if (arrays->count > 4 * FEW_THREADS && arrays->count <= WARP_VECTORS * arrays->multiprocessors)
+    return launch_few<true, FW_BY_PRECISION(8, 4)>(stream, arrays, scheme, steps);
+  return launch_few<true, FW_BY_PRECISION(4, 2)>(stream, arrays, scheme, steps);
 }
 
 FW_DEFINE_KERNELS(nbody_step_kernels) = {move, sum_pairs, run_steps};

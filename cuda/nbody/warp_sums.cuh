@@ -22,16 +22,17 @@ FW_KERNEL_INLINE real trade(real first, real second, int distance) {
   return (is_upper ? second : first) + __shfl_xor_sync(ALL_LANES, is_upper ? first : second, distance);
 }
 
-// Adds eight vectors over the warp, with a quarter of the shuffles that each on its own would take. Lane l
-// gets component l % 4 of vector l / 4, or 0 where that is 3.
-FW_KERNEL_INLINE real add_over_warp(nbody_vector (&vectors)[WARP_VECTORS]) {
+// Adds up to eight vectors over the warp, with far fewer shuffles than each on its own would take, and in the
+// same order however many they are. Lane l gets component l % 4 of vector l / 4 % COUNT, or 0 where that
+// is 3.
+template <int COUNT> FW_KERNEL_INLINE real add_over_warp(nbody_vector (&vectors)[COUNT]) {
   FW_UNROLL
   for (int half = WARP_VECTORS / 2; half > 0; half /= 2) {
     FW_UNROLL
-    for (int i = 0; i < WARP_VECTORS / 2; i++) {
+    for (int i = 0; i < COUNT; i++) {
       if (i >= half)
         continue;
-      const nbody_vector low = vectors[i], high = vectors[i + half];
+      const nbody_vector low = vectors[i], high = vectors[(i + half) % COUNT];
       vectors[i] = {trade(low.x, high.x, 4 * half), trade(low.y, high.y, 4 * half),
                     trade(low.z, high.z, 4 * half)};
     }

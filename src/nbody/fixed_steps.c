@@ -48,7 +48,7 @@ static struct nbody_scheme scheme_for(const struct nbody_system *system, double 
 }
 
 static bool is_few(const struct nbody_system *system) {
-  return system->count <= nbody_few(&system->job->device, system->settings.precision);
+  return system->count <= nbody_few(&system->job->device);
 }
 
 static void *plan(struct nbody_system *system, struct nbody_progress *progress) {

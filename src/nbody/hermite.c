@@ -12,7 +12,7 @@ struct hermite {
   struct nbody_progress *progress;
   const struct nbody_hermite_kernels *kernels;
   struct nbody_timeline timeline;
-  int64_t steps_a_stride;
+  int64_t steps_a_stride, ticks_a_replay;
   struct fw_recording *recording; // where one rank has all bodies
   struct {
     struct nbody_report *device, *host;
@@ -84,16 +84,27 @@ static fw_status take_shared_step(const struct hermite *self) {
   return self->kernels->correct(system->stream, &system->device, self->all_reports.device, all);
 }
 
+// Enough recorded steps for about half of what is left at the latest pace, since the device idles whenever
+// the host looks, and steps past the end are not free either.
+static int64_t count_replays(const struct nbody_clock *clock, int64_t ticks_a_replay) {
+  const int64_t to_end = ticks_a_replay ? (NBODY_TICKS - clock->tick) / ticks_a_replay / 2 : 1;
+  return fw_max(fw_min(to_end, clock->steps_left / RECORDED_STEPS), 1);
+}
+
 // Steps until the host's clock stops.
-static fw_status run_clock(const struct hermite *self, int64_t steps) {
+static fw_status run_clock(struct hermite *self, int64_t steps) {
   const struct nbody_system *system = self->system;
   struct nbody_clock *clock = system->host.clock;
   clock->steps_left = steps;
   clock->body_steps = 0;
   FW_TRY(nbody_send(system, system->device.clock, clock, sizeof *clock));
   do {
-    FW_TRY(self->recording ? fw_replay(self->recording) : take_shared_step(self));
+    const int64_t before = clock->tick,
+                  replays = self->recording ? count_replays(clock, self->ticks_a_replay) : 1;
+    for (int64_t i = 0; i < replays; i++)
+      FW_TRY(self->recording ? fw_replay(self->recording) : take_shared_step(self));
     FW_TRY(fetch_clock(system));
+    self->ticks_a_replay = clock->tick < NBODY_TICKS ? (clock->tick - before) / replays : 0;
   } while (nbody_is_running(clock));
   self->progress->targets += clock->body_steps;
   return FW_OK;
@@ -101,7 +112,7 @@ static fw_status run_clock(const struct hermite *self, int64_t steps) {
 
 // The corrector leaves the acceleration at the predicted position, which is what the next step needs.
 static fw_status evaluate(void *context) {
-  const struct hermite *self = context;
+  struct hermite *self = context;
   struct nbody_clock *clock = self->system->host.clock;
   *clock = (struct nbody_clock){.only_evaluates = true};
   return run_clock(self, 1);
@@ -168,7 +179,7 @@ static fw_status start_leg(const struct hermite *self) {
 }
 
 static fw_status advance(void *context, int64_t most_steps, struct nbody_stride *stride) {
-  const struct hermite *self = context;
+  struct hermite *self = context;
   struct nbody_progress *progress = self->progress;
   if (progress->leg.pieces == 0)
     FW_TRY(start_leg(self));

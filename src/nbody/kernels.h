@@ -30,8 +30,8 @@ FW_INLINE struct nbody_stage nbody_closing_stage(const struct nbody_scheme *sche
 enum nbody_pairs { NBODY_INNER_PAIRS = 1, NBODY_OUTER_PAIRS = 2, NBODY_ALL_PAIRS = 3 };
 
 // The most bodies for `run_steps`.
-FW_INLINE int64_t nbody_few(const struct fw_device *device, enum fw_precision precision) {
-  return device->is_gpu ? device->multiprocessors * (precision == FW_SINGLE ? 24 : 16) : 40;
+FW_INLINE int64_t nbody_few(const struct fw_device *device) {
+  return device->is_gpu ? device->multiprocessors * 24 : 40;
 }
 
 struct nbody_step_kernels {
@@ -49,7 +49,7 @@ struct nbody_step_kernels {
 };
 FW_DECLARE_KERNELS(nbody_step_kernels);
 
-// One block step is these in order. They do nothing once the clock has stopped.
+// One block step is these in order. They change no body once the clock has stopped.
 struct nbody_hermite_kernels {
   // Writes the sources of all bodies, and lists the active ones among the rank's own.
   fw_status (*predict)(struct fw_stream *stream, const struct nbody_arrays *arrays);

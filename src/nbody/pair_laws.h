@@ -129,7 +129,7 @@ struct nbody_force {
   real offset; // of r^2
 };
 
-FW_KERNEL_INLINE struct nbody_force nbody_force_of(struct nbody_law law, bool is_plain) {
+FW_INLINE struct nbody_force nbody_force_of(struct nbody_law law, bool is_plain) {
   const struct nbody_force force = {law, is_plain,
                                     (is_plain ? (real)law.softening_squared : 0) + NBODY_FLOOR};
   return force;
@@ -161,13 +161,15 @@ FW_KERNEL_INLINE void nbody_pull(struct nbody_force force, struct nbody_vector t
   *on_target = nbody_add_scaled(*on_target, source.mass * nbody_strength(force, d), d);
 }
 
-FW_KERNEL_INLINE void nbody_pull_both(struct nbody_force force, struct nbody_point target,
-                                      struct nbody_point source, struct nbody_vector *on_target,
+// Each product shares a factor with the one before, which spares a GPU's register banks.
+FW_KERNEL_INLINE void nbody_pull_both(struct nbody_vector d, lanes strength, lanes target_mass,
+                                      lanes source_mass, struct nbody_vector *on_target,
                                       struct nbody_vector *on_source) {
-  const struct nbody_vector d = nbody_minus(source.position, target.position);
-  const lanes strength = nbody_strength(force, d);
-  *on_target = nbody_add_scaled(*on_target, source.mass * strength, d);
-  *on_source = nbody_add_scaled(*on_source, -(target.mass * strength), d);
+  const lanes pull = source_mass * strength, reaction = target_mass * strength;
+  *on_target = nbody_add_scaled(*on_target, pull, d);
+  on_source->z -= reaction * d.z;
+  on_source->y -= reaction * d.y;
+  on_source->x -= reaction * d.x;
 }
 
 // A position and a velocity, or an acceleration and a jerk.

@@ -12,7 +12,7 @@ FW_INLINE void move_group(const struct nbody_arrays *arrays, const struct nbody_
   real *sources = (real *)arrays->sources + nbody_at(first, 0, NBODY_STEP_ROWS);
   for (int axis = 0; axis < 3; axis++) {
     const int64_t row = nbody_at(first, axis, 3);
-#pragma omp simd
+#pragma GCC ivdep
     for (int lane = 0; lane < count; lane++) {
       struct nbody_coordinate c = nbody_load_coordinate(arrays, row + lane);
       sources[axis * NBODY_GROUP + lane] = (real)nbody_take_stage(stage, closes, &c);
@@ -55,7 +55,7 @@ static void move_some(const void *context, int64_t item) {
 
 static fw_status move(struct fw_stream *stream, const struct nbody_arrays *arrays,
                       const struct nbody_stage *stage, bool takes_sums) {
-  nbody_for_each(fw_divide_up(arrays->own.count, MOVED_AT_ONCE), 4 * arrays->own.count, move_some,
+  nbody_for_each(fw_divide_up(arrays->own.count, MOVED_AT_ONCE), nbody_threads_for(4 * arrays->own.count), true, move_some,
                  &(struct moving){arrays, stage, takes_sums});
   return FW_OK;
 }
@@ -118,9 +118,18 @@ FW_INLINE void meet(const struct nbody_arrays *arrays, bool is_plain, struct til
       const struct nbody_point source = nbody_load_point(sources + nbody_at(j, 0, NBODY_STEP_ROWS));
       real *pulls = other->pulls + nbody_at(j, 0, 3);
       struct nbody_vector on_source = nbody_load(pulls);
+      // All strengths first, so that their long chains overlap.
+      struct nbody_vector d[TARGETS];
+      lanes strength[TARGETS];
+      FW_UNROLL
+      for (int k = 0; k < TARGETS; k++) {
+        d[k] = nbody_minus(source.position, target[k].position);
+        strength[k] = nbody_strength(force, d[k]);
+      }
       FW_UNROLL
       for (int k = 0; k < TARGETS; k++)
-        nbody_pull_both(force, target[k], source, &on_target[k], &on_source);
+        nbody_pull_both(d[k], strength[k], target[k].mass, source.mass, &on_target[k], &on_source);
+
       lanes_store(pulls, on_source.x, FW_LANES);
       lanes_store(pulls + NBODY_GROUP, on_source.y, FW_LANES);
       lanes_store(pulls + 2 * NBODY_GROUP, on_source.z, FW_LANES);
@@ -165,7 +174,7 @@ static void hold_meeting(const void *context, int64_t item) {
 static fw_status sum_pairs(struct fw_stream *stream, const struct nbody_arrays *arrays,
                            enum nbody_pairs pairs) {
   const struct meetings meetings = {arrays, nbody_ring_of(arrays, arrays->tile, 1), pairs};
-  nbody_for_each(meetings.ring.own.count, arrays->own.count * arrays->count / 2, hold_meeting, &meetings);
+  nbody_for_each(meetings.ring.own.count, nbody_threads_for(arrays->own.count * arrays->count / 2), false, hold_meeting, &meetings);
   return FW_OK;
 }
 

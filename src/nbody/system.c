@@ -28,7 +28,7 @@ enum { MOST_NEEDS = 16 };
 
 static int list_needs(const struct nbody_system *system, struct need needs[MOST_NEEDS]) {
   const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
-  const bool is_few = system->count <= nbody_few(&system->job->device, system->settings.precision);
+  const bool is_few = system->count <= nbody_few(&system->job->device);
   const size_t all = (size_t)system->padded, row = all * sizeof(double);
   const size_t own = (size_t)fw_round_up(system->device.own.count, NBODY_GROUP);
   const enum twin exchanged = system->owners > 1 && !is_hermite ? PINNED_TWIN : NO_TWIN;
@@ -74,7 +74,7 @@ void nbody_plan_system(struct nbody_system *system) {
       .multiprocessors = job->device.multiprocessors,
       .law = {law.softening_squared / length / length, law.inverse_length * length, law.difference / length},
   };
-  const int64_t few = fw_max(system->device.tile, nbody_few(&job->device, system->settings.precision));
+  const int64_t few = fw_max(system->device.tile, nbody_few(&job->device));
   system->owners = system->count <= few ? 1 : job->ranks;
   system->is_working = job->rank < system->owners;
   system->device.own = nbody_block_of(system, job->rank);

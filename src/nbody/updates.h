@@ -74,7 +74,7 @@ FW_KERNEL_INLINE struct nbody_moment nbody_next_moment(const struct nbody_clock 
 
 FW_KERNEL_INLINE bool nbody_is_due(const struct nbody_arrays *arrays, struct nbody_moment moment,
                                    int64_t body) {
-  return moment.takes_all || arrays->last_tick[body] + arrays->step[body] == moment.tick;
+  return moment.takes_all | (arrays->last_tick[body] + arrays->step[body] == moment.tick);
 }
 
 // Of body `first + lane`, where `first` starts a group.
