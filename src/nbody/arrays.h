@@ -36,6 +36,7 @@ struct nbody_clock {
   int64_t shortest, longest; // of the bodies' steps; and the limit on them
   int64_t steps_left, body_steps;
   double tick_length, eta;
+  double mass, blur;      // of all bodies; and the share of a force sum that its rounding may hide
   int32_t active, summed; // the bodies that `predict` has listed; those that `correct` will take
   int32_t stuck;          // 1 + a body whose step has fallen below one tick, or 0
   bool only_evaluates;    // a step of no length, that renews every acceleration and jerk

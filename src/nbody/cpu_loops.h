@@ -13,7 +13,8 @@ FW_INLINE int nbody_threads_for(int64_t pairs) {
 }
 
 // In turn, item i goes to thread i % threads, whose cache may still hold its data; else to any that is free.
-FW_INLINE void nbody_for_each(int64_t items, int threads, bool in_turn, nbody_task *task, const void *context) {
+FW_INLINE void nbody_for_each(int64_t items, int threads, bool in_turn, nbody_task *task,
+                              const void *context) {
   if (threads == 1 || items == 1) {
     for (int64_t item = 0; item < items; item++)
       task(context, item);

@@ -184,11 +184,14 @@ static fw_status advance(void *context, int64_t most_steps, struct nbody_stride 
   if (progress->leg.pieces == 0)
     FW_TRY(start_leg(self));
   struct nbody_clock *clock = self->system->host.clock;
-  *clock = (struct nbody_clock){.tick = progress->tick,
-                                .shortest = clock->shortest,
-                                .longest = (int64_t)longest_step(progress),
-                                .tick_length = progress->tick_length,
-                                .eta = self->system->settings.eta};
+  *clock =
+      (struct nbody_clock){.tick = progress->tick,
+                           .shortest = clock->shortest,
+                           .longest = (int64_t)longest_step(progress),
+                           .tick_length = progress->tick_length,
+                           .eta = self->system->settings.eta,
+                           .mass = self->system->total_mass,
+                           .blur = 256 * (self->system->settings.precision == FW_SINGLE ? 0x1p-23 : 0x1p-52)};
   const int64_t steps = fw_min(most_steps, self->steps_a_stride);
   FW_TRY(run_clock(self, steps));
   progress->tick = clock->tick;

@@ -65,7 +65,8 @@ FW_INLINE void sum_slice(const struct nbody_arrays *arrays, bool is_plain, int64
                          double levels[NBODY_LEVELS][PADDED_SUMS]) {
   const struct nbody_force force = nbody_force_of(arrays->law, is_plain);
   const real *sources = arrays->sources, *own = sources + nbody_at(body, 0, NBODY_HERMITE_ROWS);
-  const struct nbody_motion target = {nbody_spread(own), nbody_spread(own + NBODY_VELOCITY_ROW * NBODY_GROUP)};
+  const struct nbody_motion target = {nbody_spread(own),
+                                      nbody_spread(own + NBODY_VELOCITY_ROW * NBODY_GROUP)};
   struct nbody_motion sum = {nbody_vector_of(0, 0, 0), nbody_vector_of(0, 0, 0)};
   const int64_t end = fw_min(first + SLICE, arrays->count);
   for (int64_t j = first; j < end; j += FW_LANES) {

@@ -55,8 +55,8 @@ static void move_some(const void *context, int64_t item) {
 
 static fw_status move(struct fw_stream *stream, const struct nbody_arrays *arrays,
                       const struct nbody_stage *stage, bool takes_sums) {
-  nbody_for_each(fw_divide_up(arrays->own.count, MOVED_AT_ONCE), nbody_threads_for(4 * arrays->own.count), true, move_some,
-                 &(struct moving){arrays, stage, takes_sums});
+  nbody_for_each(fw_divide_up(arrays->own.count, MOVED_AT_ONCE), nbody_threads_for(4 * arrays->own.count),
+                 true, move_some, &(struct moving){arrays, stage, takes_sums});
   return FW_OK;
 }
 
@@ -174,7 +174,8 @@ static void hold_meeting(const void *context, int64_t item) {
 static fw_status sum_pairs(struct fw_stream *stream, const struct nbody_arrays *arrays,
                            enum nbody_pairs pairs) {
   const struct meetings meetings = {arrays, nbody_ring_of(arrays, arrays->tile, 1), pairs};
-  nbody_for_each(meetings.ring.own.count, nbody_threads_for(arrays->own.count * arrays->count / 2), false, hold_meeting, &meetings);
+  nbody_for_each(meetings.ring.own.count, nbody_threads_for(arrays->own.count * arrays->count / 2), false,
+                 hold_meeting, &meetings);
   return FW_OK;
 }
 

@@ -45,8 +45,9 @@ static void survey_group(const void *context, int64_t item) {
 }
 
 static fw_status survey(struct fw_stream *stream, const struct nbody_arrays *arrays, enum nbody_survey kind) {
-  nbody_for_each(fw_divide_up(arrays->own.count, NBODY_GROUP), nbody_threads_for(arrays->own.count * arrays->count), false,
-                 survey_group, &(struct surveying){arrays, kind});
+  nbody_for_each(fw_divide_up(arrays->own.count, NBODY_GROUP),
+                 nbody_threads_for(arrays->own.count * arrays->count), false, survey_group,
+                 &(struct surveying){arrays, kind});
   return FW_OK;
 }
 

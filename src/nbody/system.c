@@ -131,8 +131,11 @@ fw_status nbody_send(const struct nbody_system *system, void *device, const void
 fw_status nbody_send_state(struct nbody_system *system) {
   const struct nbody_arrays *host = &system->host, *device = &system->device;
   const double length = system->frame.length, speed = length / system->frame.time;
-  for (int64_t i = 0; i < system->count; i++)
+  system->total_mass = 0;
+  for (int64_t i = 0; i < system->count; i++) {
     host->mass[i] = system->settings.units.G * system->masses[i] / length / speed / speed;
+    system->total_mass += host->mass[i];
+  }
   const size_t row = (size_t)system->padded * sizeof(double);
   FW_TRY(nbody_send(system, device->mass, host->mass, row));
   FW_TRY(nbody_send(system, device->position, host->position, 3 * row));

@@ -21,6 +21,7 @@ struct nbody_system {
   struct nbody_arrays device, host;
   struct fw_stream *stream;
 
+  double total_mass;    // in the frame's units
   double *masses;       // as given
   const int32_t *lines; // of the bodies in their table, or NULL
 };

@@ -107,10 +107,11 @@ FW_KERNEL_INLINE struct nbody_report nbody_take_report(const struct nbody_arrays
 }
 
 // Aarseth's criterion, from the squares of the acceleration and its three derivatives. Returns the step in
-// ticks, which is 0 where none is short enough.
+// ticks, which is 0 where none is short enough. Without the allowance for `noise`, a body whose forces cancel
+// would shorten its steps for ever, chasing rounding errors.
 FW_KERNEL_INLINE int64_t nbody_choose_step(const struct nbody_clock *clock, int64_t step,
-                                           const double squares[4]) {
-  const double above = clock->eta * (sqrt(squares[0] * squares[2]) + squares[1]);
+                                           const double squares[4], double noise) {
+  const double above = (clock->eta * sqrt(squares[0]) + noise) * sqrt(squares[2]) + clock->eta * squares[1];
   const double below = (sqrt(squares[1] * squares[3]) + squares[2]) * clock->tick_length * clock->tick_length;
   if (step < clock->longest && (clock->tick & (2 * step - 1)) == 0 &&
       4 * (double)step * (double)step * below <= above)
@@ -124,6 +125,7 @@ FW_KERNEL_INLINE int64_t nbody_choose_step(const struct nbody_clock *clock, int6
 FW_KERNEL_INLINE int64_t nbody_correct(const struct nbody_arrays *arrays, const struct nbody_clock *clock,
                                        struct nbody_report report) {
   const double step = arrays->step[report.body], h = step * clock->tick_length, inverse = 1 / h;
+  const double others = clock->mass - arrays->mass[report.body];
   double squares[4] = {0, 0, 0, 0}, position[3], leftover[3], velocity[3];
   FW_UNROLL
   for (int axis = 0; axis < 3; axis++) {
@@ -158,7 +160,9 @@ FW_KERNEL_INLINE int64_t nbody_correct(const struct nbody_arrays *arrays, const 
   }
   if (clock->only_evaluates)
     return NBODY_TICKS;
-  const int64_t next = nbody_choose_step(clock, (int64_t)step, squares);
+  const double typical_pull =
+      others / (1 + position[0] * position[0] + position[1] * position[1] + position[2] * position[2]);
+  const int64_t next = nbody_choose_step(clock, (int64_t)step, squares, clock->blur * typical_pull);
   arrays->last_tick[report.body] = (double)clock->tick;
   arrays->step[report.body] = (double)fw_max(next, 1);
   return next;

@@ -45,10 +45,10 @@ def test_reference_forces(run, reference, device, ranks, integrator, precision, 
 
 @pytest.mark.parametrize("precision", ["double", "single"])
 @pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
-@pytest.mark.parametrize("count", [2, 41, 131, 1025, 4300, 16411])
+@pytest.mark.parametrize("count", [2, 41, 131, 1025, 4300, 16411, 140003])
 def test_forces_after_a_step_equal_a_plain_sum(run, device, count, integrator, precision):
-    if device == "cpu" and count > 5000 and integrator == "hermite":
-        count = 2600
+    if device == "cpu" and count > (5000 if integrator == "hermite" else 20000):
+        pytest.skip("only a GPU has further kernels for so many")
     keys = {"integrator": integrator, "precision": precision, "G": 3, "softening": 0.05, "end_time": 1e-5}
     results = run(case(random_cluster(count, seed=count), **keys), device=device)
     moved = np.column_stack([results["bodies/mass"], results["bodies/position"]])

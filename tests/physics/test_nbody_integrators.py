@@ -86,6 +86,24 @@ def test_order_with_softening_and_another_g_far_from_the_origin(run, device, int
     assert np.log2(errors[0] / errors[1]) == pytest.approx(ORDERS[integrator], abs=0.15)
 
 
+@pytest.mark.parametrize("precision", ["double", "single"])
+@pytest.mark.parametrize("count", [3, 7, 200])
+def test_a_body_whose_forces_cancel_does_not_stall_hermite(run, device, precision, count):
+    """A softened ring turns about a body at its center."""
+    turns = np.exp(2j * np.pi * np.arange(count) / count)
+    chords = np.abs(turns[1:] - 1)
+    spin = np.sqrt(0.5 / 1.25**1.5 + np.sum(chords**2 / 2 / (chords**2 + 0.25) ** 1.5) / count)
+    bodies = np.zeros((count + 1, 7))
+    bodies[:, 0] = [*[1 / count] * count, 0.5]
+    bodies[:count, [1, 2, 4, 5]] = np.column_stack(
+        [turns.real, turns.imag, -spin * turns.imag, spin * turns.real]
+    )
+    results = run(case(bodies, softening=0.5, precision=precision), device=device, timeout=60)
+    assert results.attrs["timing/steps"]["count"] < 200
+    end = [*(turns * np.exp(1j * spin)), 0]
+    np.testing.assert_allclose(results["bodies/position"] @ [1, 1j, 0], end, atol=1e-5)
+
+
 def test_hermite_and_rk4_agree_under_negexp(run, device):
     bodies, keys = random_cluster(140), {"law": "negexp", "length": 0.3, "end_time": 0.25}
     hermite = run(case(bodies, eta=0.001, **keys), device=device)

@@ -40,7 +40,9 @@ def snapshots_of(folder):
 @pytest.mark.parametrize("precision", ["double", "single"])
 @pytest.mark.parametrize("integrator", ["hermite", "rk4"])
 def test_ranks_and_threads_change_no_bit(run, device, integrator, precision):
-    shared = shared_case(device, integrator, 4700 if device == "gpu" else 1100, precision=precision, end_time=1 / 32)
+    shared = shared_case(
+        device, integrator, 4700 if device == "gpu" else 1100, precision=precision, end_time=1 / 32
+    )
     alone = run(shared, device=device, env={"OMP_NUM_THREADS": "1"})
     assert_same_bits(alone, run(shared, device=device, env={"OMP_NUM_THREADS": "3"}))
     assert_same_bits(alone, run(shared, device=device, ranks=4 if precision == "single" else 3))
