@@ -3,7 +3,9 @@
 - {name: leapfrog 100 single, device: gpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=100 precision=single"}
 - {name: leapfrog 100 double, device: gpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=100 precision=double"}
 - {name: leapfrog 1024 single, device: gpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=1024 precision=single"}
+- {name: leapfrog 1100 single, device: gpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=1100 precision=single"}
 - {name: leapfrog 1024 double, device: gpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=1024 precision=double"}
+- {name: leapfrog 1100 double, device: gpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=1100 precision=double"}
 - {name: leapfrog 5000 single, device: gpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=5000 precision=single"}
 - {name: leapfrog 5000 double, device: gpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=5000 precision=double"}
 - {name: leapfrog 16384 single, device: gpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=16384 precision=single"}
@@ -15,7 +17,7 @@
 - {name: hermite 1024 double, device: gpu, case: "{config}/bench/nbody_hermite.yaml bodies.count=1024"}
 - {name: hermite 16384 double, device: gpu, case: "{config}/bench/nbody_hermite.yaml bodies.count=16384"}
 - {name: hermite 65536 double, device: gpu, case: "{config}/bench/nbody_hermite.yaml bodies.count=65536"}
-- {name: hermite 65536 single softened, device: gpu, case: "{config}/bench/nbody_hermite.yaml precision=single softening=0.001"}
+- {name: hermite 65536 single softened, device: gpu, case: "{config}/bench/nbody_hermite.yaml precision=single softening=0.0039"}
 - {name: leapfrog 3 single 1 core, device: cpu, threads: 1, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=3 precision=single"}
 - {name: leapfrog 3 double 1 core, device: cpu, threads: 1, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=3 precision=double"}
 - {name: leapfrog 100 single 1 core, device: cpu, threads: 1, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=100 precision=single"}
