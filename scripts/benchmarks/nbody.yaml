@@ -28,3 +28,10 @@
 - {name: leapfrog 16384 double all cores, device: cpu, case: "{config}/bench/nbody_leapfrog.yaml bodies.count=16384"}
 - {name: hermite 4096 double 1 core, device: cpu, threads: 1, case: "{config}/bench/nbody_hermite.yaml bodies.count=4096"}
 - {name: hermite 16384 double all cores, device: cpu, case: "{config}/bench/nbody_hermite.yaml bodies.count=16384"}
+- &unequal
+  name: leapfrog 16384 double, unequal masses
+  device: gpu
+  case: "{config}/bench/nbody_leapfrog.yaml bodies={table} G=1e-4"
+  rows: 16384
+  columns: {m: [0.1, 1.1], x: [-1, 1], y: [-1, 1], z: [-1, 1], vx: [-0.7, 0.7], vy: [-0.7, 0.7], vz: [-0.7, 0.7]}
+- {<<: *unequal, name: "leapfrog 16384 double, unequal masses, 1 core", device: cpu, threads: 1}

@@ -6,6 +6,7 @@
 #include "nbody/exact_sums.h"
 
 #include <mpi.h>
+#include <string.h>
 
 // Calls MPI on the exchange's clock.
 #define EXCHANGE(call)                                                                                       \
@@ -19,13 +20,9 @@ struct pieces {
   int *counts, *offsets;
 };
 
-static struct pieces make_pieces(struct fw_arena *arena, int ranks) {
-  return (struct pieces){FW_NEW(arena, int, ranks), FW_NEW(arena, int, ranks)};
-}
-
 // Each rank's block in whole groups, with `each` items to a body.
 static struct pieces list_blocks(struct fw_arena *arena, const struct nbody_system *system, size_t each) {
-  const struct pieces pieces = make_pieces(arena, system->owners);
+  const struct pieces pieces = {FW_NEW(arena, int, system->owners), FW_NEW(arena, int, system->owners)};
   for (int rank = 0; rank < system->owners; rank++) {
     const struct fw_slab block = nbody_block_of(system, rank);
     pieces.offsets[rank] = (int)(fw_round_up(block.first, NBODY_GROUP) * (int64_t)each);
@@ -79,17 +76,15 @@ fw_status nbody_collect_sums(const struct nbody_system *system) {
   return fw_stream_clear(system->stream, device + first + count, (all - first - count) * sizeof *host);
 }
 
-fw_status nbody_gather_reports(const struct nbody_system *system, const struct nbody_report *own,
-                               int own_count, struct nbody_report *all, int32_t *count) {
+fw_status nbody_gather_reports(const struct nbody_report *own, int own_count, struct nbody_report *all,
+                               int32_t *count) {
   FW_LOCAL_ARENA(arena);
-  const struct pieces pieces = make_pieces(&arena, system->owners);
-  const int own_bytes = own_count * (int)sizeof *own;
-  EXCHANGE(MPI_Allgather(&own_bytes, 1, MPI_INT, pieces.counts, 1, MPI_INT, MPI_COMM_WORLD));
-  int bytes = 0;
-  for (int rank = 0; rank < system->owners; bytes += pieces.counts[rank++])
-    pieces.offsets[rank] = bytes;
-  EXCHANGE(
-      MPI_Allgatherv(own, own_bytes, MPI_BYTE, all, pieces.counts, pieces.offsets, MPI_BYTE, MPI_COMM_WORLD));
-  *count = bytes / (int)sizeof *own;
+  struct nbody_report *gathered = NULL;
+  int64_t total = 0;
+  const enum fw_phase phase = fw_enter_phase(FW_EXCHANGE);
+  FW_TRY(fw_gather_lists(&arena, own, own_count, sizeof *own, (void *)&gathered, &total));
+  fw_enter_phase(phase);
+  *count = (int32_t)total;
+  memcpy(all, gathered, (size_t)total * sizeof *own);
   return FW_OK;
 }

@@ -15,5 +15,5 @@ fw_status nbody_share(const struct nbody_system *system, void *device, void *hos
 fw_status nbody_collect_sums(const struct nbody_system *system);
 
 // Lines up all ranks' reports, on the host.
-fw_status nbody_gather_reports(const struct nbody_system *system, const struct nbody_report *own,
-                               int own_count, struct nbody_report *all, int32_t *count);
+fw_status nbody_gather_reports(const struct nbody_report *own, int own_count, struct nbody_report *all,
+                               int32_t *count);

@@ -79,7 +79,7 @@ static fw_status take_shared_step(const struct hermite *self) {
   const int32_t own = system->host.clock->summed;
   int32_t all = 0;
   FW_TRY(nbody_fetch(system, self->own_reports.host, self->own_reports.device, (size_t)own * each));
-  FW_TRY(nbody_gather_reports(system, self->own_reports.host, own, self->all_reports.host, &all));
+  FW_TRY(nbody_gather_reports(self->own_reports.host, own, self->all_reports.host, &all));
   FW_TRY(nbody_send(system, self->all_reports.device, self->all_reports.host, (size_t)all * each));
   return self->kernels->correct(system->stream, &system->device, self->all_reports.device, all);
 }

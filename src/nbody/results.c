@@ -122,8 +122,17 @@ static void add_header(const struct nbody_system *system, double time, struct fw
   fw_add_number(contents, "/Header", "HubbleParam", 1);
 }
 
+static const char xdmf_name[] = "snapshots.xmf";
+
 static const char *snapshot_name(struct fw_arena *arena, int64_t number) {
   return fw_format(arena, "snapshots/snapshot_%06ld.hdf5", number);
+}
+
+const char *const *nbody_first_files(struct fw_arena *arena) {
+  const char **names = FW_NEW(arena, const char *, 3);
+  names[0] = xdmf_name;
+  names[1] = snapshot_name(arena, 0);
+  return names;
 }
 
 fw_status nbody_write_snapshot(const struct nbody_system *system, int64_t number, double time) {
@@ -154,6 +163,6 @@ fw_status nbody_write_xdmf(const struct nbody_system *system, const double *time
                                  frames,
                                  count};
   const char *path = NULL;
-  FW_TRY(fw_folder_claim(system->job->folder, "snapshots.xmf", &path));
+  FW_TRY(fw_folder_claim(system->job->folder, xdmf_name, &path));
   return FW_ON_RANK_0(fw_xdmf_write(path, &series));
 }

@@ -71,8 +71,10 @@ static void plan_output(const struct nbody_run *run) {
                outputs = 1 + ceil(settings->end_time / settings->output_every);
   const double series = outputs * sizeof(struct nbody_diagnostics), file = 16384;
   plan->output_bytes = count * NBODY_RESULT_BYTES + series + 4 * file;
-  if (settings->writes_snapshots)
+  if (settings->writes_snapshots) {
     plan->output_bytes += outputs * (count * NBODY_SNAPSHOT_BYTES + file);
+    plan->files = nbody_first_files(run->system.job->arena);
+  }
   plan->state_bytes = count * sizeof(double) * (settings->integrator == NBODY_HERMITE ? 20 : 12) + series;
   plan->host_bytes += count * sizeof *run->energies + 2 * series;
 }

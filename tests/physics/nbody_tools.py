@@ -3,10 +3,17 @@
 import itertools
 
 import numpy as np
+import pytest
 
 # Fewer bodies than this run on the CPU even beside a GPU.
 ENOUGH_FOR_A_GPU = 130
 _numbers = itertools.count()
+
+
+def on_devices(names, both=(), cpu=(), gpu=()):
+    """Parametrizes a test, keeping off the GPU what tells no more there: a process costs it a context."""
+    chosen = [("cpu", *values) for values in (*both, *cpu)] + [("gpu", *values) for values in (*both, *gpu)]
+    return pytest.mark.parametrize(["device", *names.split()], chosen, indirect=["device"])
 
 
 def write_bodies(bodies):

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from nbody_tools import case, filled_for, newton, random_cluster, relative_errors, rms
+from nbody_tools import case, filled_for, newton, on_devices, random_cluster, relative_errors, rms
 
 RMS_LIMIT = {"double": 1e-13, "single": 1e-6}
 LAWS = [{}, {"softening": 1}, {"law": "negexp"}]
@@ -25,7 +25,7 @@ def test_pair_laws(run, reference, device, law, force_from):
 
 
 @pytest.mark.parametrize("precision", ["double", "single"])
-@pytest.mark.parametrize(("integrator", "ranks"), [("leapfrog", 3), ("hermite", 1)])
+@on_devices("integrator ranks", both=[("hermite", 1)], cpu=[("leapfrog", 3)], gpu=[("leapfrog", 1)])
 @pytest.mark.parametrize(
     ("law", "column"), [({}, 0), ({"softening": 1 / 32}, 7), ({"law": "negexp"}, 10)], ids=str
 )
@@ -44,11 +44,20 @@ def test_reference_forces(run, reference, device, ranks, integrator, precision, 
 
 
 @pytest.mark.parametrize("precision", ["double", "single"])
-@pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
-@pytest.mark.parametrize("count", [2, 41, 131, 1025, 4300, 16411, 140003])
+@on_devices(
+    "integrator count",
+    both=[
+        ("leapfrog", 41),
+        ("leapfrog", 1025),
+        ("leapfrog", 4300),
+        ("leapfrog", 16411),
+        ("hermite", 131),
+        ("hermite", 4300),
+    ],
+    cpu=[("leapfrog", 2), ("leapfrog", 40), ("hermite", 2)],
+    gpu=[("leapfrog", 1100), ("leapfrog", 30011), ("hermite", 140003)],
+)
 def test_forces_after_a_step_equal_a_plain_sum(run, device, count, integrator, precision):
-    if device == "cpu" and count > (5000 if integrator == "hermite" else 20000):
-        pytest.skip("only a GPU has further kernels for so many")
     keys = {"integrator": integrator, "precision": precision, "G": 3, "softening": 0.05, "end_time": 1e-5}
     results = run(case(random_cluster(count, seed=count), **keys), device=device)
     moved = np.column_stack([results["bodies/mass"], results["bodies/position"]])

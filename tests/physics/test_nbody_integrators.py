@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from nbody_tools import bodies_of, case, filled_for, random_cluster
+from nbody_tools import bodies_of, case, filled_for, on_devices, random_cluster
 
 ORDERS = {"euler": 1, "symplectic-euler": 1, "leapfrog": 2, "heun": 2, "rk4": 4, "hermite": 4}
 FIXED = [name for name in ORDERS if name != "hermite"]
@@ -21,7 +21,7 @@ def test_reference_schemes(run, reference, device, scheme):
     assert results.attrs["timing/steps"]["count"] == 256
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@on_devices("ranks", both=[(1,)], cpu=[(3,)])
 @pytest.mark.parametrize(
     ("start", "end", "keys", "position_error", "energy_error", "body_steps"),
     [
@@ -87,7 +87,7 @@ def test_order_with_softening_and_another_g_far_from_the_origin(run, device, int
 
 
 @pytest.mark.parametrize("precision", ["double", "single"])
-@pytest.mark.parametrize("count", [3, 7, 200])
+@on_devices("count", both=[(200,)], cpu=[(3,), (7,)])
 def test_a_body_whose_forces_cancel_does_not_stall_hermite(run, device, precision, count):
     """A softened ring turns about a body at its center."""
     turns = np.exp(2j * np.pi * np.arange(count) / count)
@@ -124,7 +124,7 @@ def test_many_bodies_step_as_few_do(run, device, scheme):
     np.testing.assert_allclose(bodies_of(results)[places], bodies_of(run(case(few, **keys))), atol=1e-13)
 
 
-@pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
+@on_devices("integrator", both=[("hermite",)], cpu=[("leapfrog",)])
 def test_one_body_on_three_ranks_goes_straight(run, device, integrator):
     bodies = np.array([[2, 1, 2, 3, 0.5, 0, -1]])
     results = run(case(bodies, integrator=integrator, end_time=3), device=device, ranks=3)

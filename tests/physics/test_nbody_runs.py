@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import program
-from nbody_tools import bodies_of, case, filled_for, newton, random_cluster
+from nbody_tools import bodies_of, case, filled_for, newton, on_devices, random_cluster
 from program import Results, assert_same_bits, case_file, fieldwork, only_error
 
 STEPPINGS = {"hermite": {"eta": 0.02}, "leapfrog": {"step": 1 / 512}, "rk4": {"step": 1 / 256}}
@@ -37,8 +37,11 @@ def snapshots_of(folder):
     return [Results(path.parent, path.name) for path in sorted(Path(folder).glob("snapshots/*"))]
 
 
-@pytest.mark.parametrize("precision", ["double", "single"])
-@pytest.mark.parametrize("integrator", ["hermite", "rk4"])
+@on_devices(
+    "integrator precision",
+    both=[("hermite", "single"), ("rk4", "single")],
+    cpu=[("hermite", "double"), ("rk4", "double")],
+)
 def test_ranks_and_threads_change_no_bit(run, device, integrator, precision):
     shared = shared_case(
         device, integrator, 4700 if device == "gpu" else 1100, precision=precision, end_time=1 / 32
@@ -48,8 +51,8 @@ def test_ranks_and_threads_change_no_bit(run, device, integrator, precision):
     assert_same_bits(alone, run(shared, device=device, ranks=4 if precision == "single" else 3))
 
 
-@pytest.mark.parametrize(
-    ("integrator", "count"), [("hermite", None), ("leapfrog", None), ("leapfrog", 20), ("rk4", 200)]
+@on_devices(
+    "integrator count", both=[("hermite", None), ("leapfrog", None)], cpu=[("leapfrog", 20), ("rk4", 200)]
 )
 def test_resuming_on_other_ranks_changes_no_bit(run, device, integrator, count):
     shared = shared_case(device, integrator, count, snapshots=True)
@@ -71,7 +74,7 @@ def test_a_gpu_run_goes_on_on_the_cpu(run, gpu, integrator):
     np.testing.assert_allclose(bodies_of(resume(shared)), bodies_of(run(shared)), atol=1e-11)
 
 
-@pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
+@on_devices("integrator", both=[("leapfrog",)], cpu=[("hermite",)])
 def test_extending_equals_one_longer_run(run, device, integrator):
     shared = shared_case(device, integrator, snapshots=True)
     del shared["output_every"]
@@ -110,6 +113,20 @@ def test_snapshots_after_the_checkpoint_are_written_again(run):
     interrupt(shared, "--resume", "--max-steps", 1)
     assert len(snapshots_of("run")) == Path("run/snapshots.xmf").read_text().count("<Time") == 2
     assert_same_bits(resume(shared), run(shared))
+
+
+def test_a_new_eta_takes_hold_on_resuming(run):
+    shared = shared_case("cpu", "hermite", 30)
+    interrupt(shared, "--max-steps", 3)
+    finer, straight = resume(shared, "eta=0.0002"), run(shared)
+    assert finer.attrs["timing/steps"]["body_steps"] > 3 * straight.attrs["timing/steps"]["body_steps"]
+    np.testing.assert_allclose(bodies_of(finer), bodies_of(straight), atol=1e-4)
+
+
+def test_a_stranger_among_the_snapshots_is_refused_at_once():
+    Path("run/snapshots").mkdir(parents=True)
+    Path("run/snapshots/snapshot_000000.hdf5").write_text("mine")
+    assert "is in the way" in program.refusal(shared_case("cpu", "rk4", 3, snapshots=True), "-o", "run")
 
 
 def test_a_changed_file_is_not_resumed():
@@ -196,7 +213,7 @@ def test_snapshots_are_gadget_files_and_start_new_runs(run):
     assert "is for G = 0.0044985" in run(case(results.folder / "results.h5", end_time=0, G=1)).stderr
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@on_devices("ranks", both=[(1,)], cpu=[(3,)])
 def test_too_large_an_energy_error_names_the_pair_and_can_be_resumed(device, ranks):
     bodies = random_cluster(300)
     bodies[[11, 280], 0] = 0.01
