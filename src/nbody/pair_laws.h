@@ -103,6 +103,8 @@ NBODY_OUT_OF_LINE lanes nbody_any_strength(struct nbody_law law, lanes r_squared
 // q^(-3/2) / nbody_gain. Leaving the series' highest coefficient to the end, and shifting e so that the next
 // one vanishes, saves an operation in every pair.
 FW_KERNEL_INLINE lanes nbody_inverse_cube(lanes q) {
+  if (FW_ESTIMATE_BITS == FW_BITS) // the hardware has no estimate
+    return 1 / (q * lanes_sqrt(q));
   const lanes y = lanes_estimate_rsqrt(q), y2 = y * y, y3 = y2 * y;
   if (NBODY_CUBE_TERMS == 1)
     return y3;
