@@ -1,0 +1,286 @@
+#include "lattice/domain.h"
+
+#include "core/ranks.h"
+#include "core/slab.h"
+
+#include <math.h>
+#include <string.h>
+
+struct lattice_known_halo {
+  size_t plane_bytes;
+  struct fw_halo *halo;
+};
+
+bool lattice_choose_split(const int size[LATTICE_AXES], int ranks, int split[2]) {
+  double least = INFINITY;
+  for (int along_z = 1; along_z <= size[LATTICE_Z]; along_z++) {
+    const int along_t = ranks / along_z;
+    if (along_z * along_t != ranks || along_t > size[LATTICE_T])
+      continue;
+    const int64_t z = fw_divide_up(size[LATTICE_Z], along_z), t = fw_divide_up(size[LATTICE_T], along_t);
+    const double planes = (double)((z + 2 * (along_z > 1)) * (t + 2 * (along_t > 1)));
+    if (planes < least) {
+      least = planes;
+      split[0] = along_z;
+      split[1] = along_t;
+    }
+  }
+  return isfinite(least);
+}
+
+// As many patches with even sides as there are lanes for; of those, the ones that have the least rim.
+static void cut_plane(struct lattice_layout *layout, struct lattice_patches *patches) {
+  const int width = layout->size[LATTICE_X], height = layout->size[LATTICE_Y];
+  int across = 1, down = 1;
+  for (int x = 1; x <= layout->lanes; x++)
+    for (int y = 1; x * y <= layout->lanes; y++)
+      if (width % (2 * x) == 0 && height % (2 * y) == 0 &&
+          (x * y > across * down ||
+           (x * y == across * down && x * height + y * width < across * height + down * width))) {
+        across = x;
+        down = y;
+      }
+  layout->patches = patches;
+  layout->patches_along_x = across;
+  layout->patch_count = across * down;
+  layout->stored[LATTICE_X] = width / across;
+  layout->stored[LATTICE_Y] = height / down;
+  for (int lane = 0; lane < layout->lanes; lane++) {
+    const int x = lane % across, y = lane / across % down;
+    patches->origin[LATTICE_X][lane] = x * layout->stored[LATTICE_X];
+    patches->origin[LATTICE_Y][lane] = y * layout->stored[LATTICE_Y];
+    for (int row = 0; row < 9; row++)
+      patches->neighbour[row][lane] =
+          (x + across + row % 3 - 1) % across + across * ((y + down + row / 3 - 1) % down);
+  }
+}
+
+static void plan_layout(struct lattice_domain *domain, const int size[LATTICE_AXES],
+                        enum fw_precision precision) {
+  struct lattice_layout *layout = &domain->layouts[precision];
+  const bool is_gpu = domain->device->is_gpu;
+  memcpy(layout->size, size, sizeof layout->size);
+  layout->real_bytes = precision == FW_DOUBLE ? 8 : 4;
+  layout->lanes = is_gpu ? 1 : (16 << domain->device->instructions) / layout->real_bytes;
+  layout->tile = is_gpu ? LATTICE_WARP : layout->lanes;
+  layout->word = is_gpu ? LATTICE_WORD_BYTES / layout->real_bytes : 1;
+  cut_plane(layout, &domain->patches[precision]);
+  for (int axis = LATTICE_Z; axis <= LATTICE_T; axis++) {
+    const struct fw_slab slab = fw_slab_of(size[axis], 1, domain->position[axis], domain->ranks[axis]);
+    layout->ghosts[axis] = domain->ranks[axis] > 1;
+    layout->stored[axis] = (int)slab.count + 2 * layout->ghosts[axis];
+    layout->origin[axis] = (int)slab.first - layout->ghosts[axis];
+  }
+  layout->plane_sites = layout->stored[LATTICE_X] * layout->stored[LATTICE_Y] / 2;
+  layout->plane_stride = (int)fw_round_up(layout->plane_sites, layout->tile / layout->lanes);
+  layout->plane_parts = is_gpu ? layout->plane_stride / LATTICE_WARP : 1;
+  layout->stride[LATTICE_X] = 1;
+  layout->stride[LATTICE_Y] = layout->stored[LATTICE_X];
+  layout->stride[LATTICE_Z] = 2 * layout->plane_stride;
+  layout->stride[LATTICE_T] = layout->stride[LATTICE_Z] * layout->stored[LATTICE_Z];
+  layout->sites = (int)fw_min((int64_t)layout->stride[LATTICE_T] / 2 * layout->stored[LATTICE_T], INT32_MAX);
+}
+
+void lattice_domain_plan(struct lattice_domain *domain, const struct fw_device *device,
+                         const int size[LATTICE_AXES], const int split[2], int rank) {
+  *domain = (struct lattice_domain){.device = device,
+                                    .ranks = {1, 1, split[0], split[1]},
+                                    .position = {0, 0, rank % split[0], rank / split[0]},
+                                    .most_batch = 2};
+  plan_layout(domain, size, FW_SINGLE);
+  plan_layout(domain, size, FW_DOUBLE);
+}
+
+static size_t plane_sums_bytes(const struct lattice_domain *domain) {
+  const struct lattice_layout *layout = domain->layouts;
+  return sizeof(lattice_sums) * (size_t)domain->most_batch * (size_t)lattice_owned(layout, LATTICE_Z) *
+         (size_t)lattice_owned(layout, LATTICE_T);
+}
+
+double lattice_domain_bytes(const struct lattice_domain *domain) {
+  return (double)plane_sums_bytes(domain) * (domain->layouts->plane_parts + 1);
+}
+
+fw_status lattice_domain_create(struct lattice_domain *domain) {
+  const struct fw_device *device = domain->device;
+  const struct lattice_layout *layout = domain->layouts;
+  domain->exact = FW_PICK_KERNELS(lattice_exact_kernels, device->instructions, FW_DOUBLE);
+  domain->all_planes =
+      FW_NEW(device->arena, double, LATTICE_SUMS * layout->size[LATTICE_Z] * layout->size[LATTICE_T]);
+  FW_TRY(
+      fw_device_allocate(device, &domain->partials, plane_sums_bytes(domain) * (size_t)layout->plane_parts));
+  FW_TRY(fw_device_allocate(device, &domain->folded, plane_sums_bytes(domain)));
+  FW_TRY(fw_staging_allocate(device, &domain->plane_sums, plane_sums_bytes(domain)));
+  return fw_stream_create(device, &domain->stream);
+}
+
+double lattice_volume(const struct lattice_domain *domain) {
+  const int *size = domain->layouts->size;
+  return (double)size[LATTICE_X] * size[LATTICE_Y] * size[LATTICE_Z] * size[LATTICE_T];
+}
+
+int lattice_rank_beside(const struct lattice_domain *domain, int dz, int dt) {
+  const int *ranks = domain->ranks, *position = domain->position;
+  return (position[LATTICE_Z] + ranks[LATTICE_Z] + dz) % ranks[LATTICE_Z] +
+         ranks[LATTICE_Z] * ((position[LATTICE_T] + ranks[LATTICE_T] + dt) % ranks[LATTICE_T]);
+}
+
+struct lattice_launch lattice_launch_on(struct lattice_domain *domain, enum fw_precision precision,
+                                        int parity, int batch) {
+  const struct lattice_layout *layout = &domain->layouts[precision];
+  const struct lattice_region owned = {layout->ghosts[LATTICE_Z], layout->ghosts[LATTICE_T],
+                                       lattice_owned(layout, LATTICE_Z), lattice_owned(layout, LATTICE_T)};
+  domain->was_backward = !domain->was_backward; // no result depends on it
+  return (struct lattice_launch){domain->stream, *layout, owned, parity, batch, domain->was_backward};
+}
+
+// The stored planes along an axis that face one side, or with `depth` 0 the ghosts there. Side 0 is all
+// owned.
+static struct fw_slab facing(const struct lattice_layout *layout, int axis, int side, int depth) {
+  if (side == 0)
+    return (struct fw_slab){layout->ghosts[axis], lattice_owned(layout, axis)};
+  return (struct fw_slab){side < 0 ? depth : layout->stored[axis] - 1 - depth, 1};
+}
+
+// One piece for each slice; those to one side share a tag, and MPI keeps them in order.
+static void add_pieces(const struct lattice_domain *domain, size_t plane_bytes, int dz, int dt, bool is_send,
+                       struct fw_halo_piece **pieces, int64_t *count) {
+  const struct lattice_layout *layout = domain->layouts;
+  const struct fw_slab z = facing(layout, LATTICE_Z, dz, is_send), t = facing(layout, LATTICE_T, dt, is_send);
+  for (int64_t slice = t.first; slice < t.first + t.count; slice++)
+    *FW_APPEND(domain->device->arena, *pieces, *count) = (struct fw_halo_piece){
+        lattice_rank_beside(domain, dz, dt), 4 + (is_send ? 1 : -1) * (dz + 3 * dt),
+        (size_t)(z.first + slice * layout->stored[LATTICE_Z]) * plane_bytes, (size_t)z.count * plane_bytes};
+}
+
+static fw_status find_halo(struct lattice_domain *domain, size_t plane_bytes, struct fw_halo **halo) {
+  for (int64_t i = 0; i < domain->halo_count; i++)
+    if (domain->halos[i].plane_bytes == plane_bytes) {
+      *halo = domain->halos[i].halo;
+      return FW_OK;
+    }
+  const int *ghosts = domain->layouts->ghosts;
+  struct fw_halo_plan plan = {0};
+  for (int dt = -ghosts[LATTICE_T]; dt <= ghosts[LATTICE_T]; dt++)
+    for (int dz = -ghosts[LATTICE_Z]; dz <= ghosts[LATTICE_Z]; dz++)
+      if (dz || dt) {
+        add_pieces(domain, plane_bytes, dz, dt, true, &plan.sends, &plan.send_count);
+        add_pieces(domain, plane_bytes, dz, dt, false, &plan.receives, &plan.receive_count);
+      }
+  FW_TRY(fw_halo_create(domain->device, &plan, halo));
+  *FW_APPEND(domain->device->arena, domain->halos, domain->halo_count) =
+      (struct lattice_known_halo){plane_bytes, *halo};
+  return FW_OK;
+}
+
+static fw_status run_on(lattice_kernel *kernel, struct lattice_launch launch, struct lattice_region region,
+                        const void *operands) {
+  launch.region = region;
+  return region.z_count > 0 && region.t_count > 0 ? kernel(&launch, operands) : FW_OK;
+}
+
+// The owned planes that touch no ghost.
+static struct lattice_region interior_of(const struct lattice_launch *launch) {
+  const int z = launch->layout.ghosts[LATTICE_Z], t = launch->layout.ghosts[LATTICE_T];
+  const struct lattice_region all = launch->region;
+  return (struct lattice_region){all.z + z, all.t + t, (int)fw_max(all.z_count - 2 * z, 0),
+                                 (int)fw_max(all.t_count - 2 * t, 0)};
+}
+
+static fw_status run_on_rim(lattice_kernel *kernel, struct lattice_launch launch, const void *operands) {
+  const struct lattice_region all = launch.region, inner = interior_of(&launch);
+  const int z_end = inner.z + inner.z_count, t_end = inner.t + inner.t_count;
+  const struct lattice_region rims[] = {
+      {all.z, all.t, all.z_count, inner.t - all.t},
+      {all.z, t_end, all.z_count, all.t + all.t_count - t_end},
+      {all.z, inner.t, inner.z - all.z, inner.t_count},
+      {z_end, inner.t, all.z + all.z_count - z_end, inner.t_count},
+  };
+  for (int i = 0; i < FW_COUNT_OF(rims); i++)
+    FW_TRY(run_on(kernel, launch, rims[i], operands));
+  return FW_OK;
+}
+
+// `kernel` may be NULL.
+static fw_status exchange_behind_interior(struct lattice_domain *domain, lattice_kernel *kernel,
+                                          struct lattice_launch launch, const void *operands, void *array,
+                                          int reals) {
+  struct fw_halo *halo = NULL;
+  if (fw_ranks() > 1) {
+    FW_TRY(find_halo(domain, lattice_plane_bytes(&launch.layout, reals), &halo));
+    FW_TRY(fw_halo_start(halo, domain->stream, array));
+  }
+  if (kernel)
+    FW_TRY(run_on(kernel, launch, interior_of(&launch), operands));
+  return halo ? fw_halo_finish(halo, domain->stream) : FW_OK;
+}
+
+fw_status lattice_refresh_ghosts(struct lattice_domain *domain, enum fw_precision precision, void *array,
+                                 int reals) {
+  const struct lattice_launch launch = {.layout = domain->layouts[precision]};
+  return exchange_behind_interior(domain, NULL, launch, NULL, array, reals);
+}
+
+fw_status lattice_run_and_share(struct lattice_domain *domain, lattice_kernel *kernel,
+                                struct lattice_launch launch, const void *operands, void *array, int reals) {
+  FW_TRY(run_on_rim(kernel, launch, operands));
+  return exchange_behind_interior(domain, kernel, launch, operands, array, reals);
+}
+
+fw_status lattice_share_and_run(struct lattice_domain *domain, lattice_kernel *kernel,
+                                struct lattice_launch launch, const void *operands, void *array, int reals) {
+  FW_TRY(exchange_behind_interior(domain, kernel, launch, operands, array, reals));
+  return run_on_rim(kernel, launch, operands);
+}
+
+// Leaves domain->plane_sums as [member][groups], each group being `planes` owned planes.
+static fw_status fetch_sums(struct lattice_domain *domain, const struct lattice_launch *launch, int groups,
+                            int planes) {
+  FW_TRY(domain->exact->fold(domain->stream, domain->partials, launch->batch * groups,
+                             planes * launch->layout.plane_parts, domain->folded));
+  FW_TRY(fw_stream_copy(domain->stream, domain->plane_sums, domain->folded,
+                        (size_t)(launch->batch * groups) * sizeof(lattice_sums)));
+  return fw_stream_wait(domain->stream);
+}
+
+static void add_sums(double *sums, const double *rows, int64_t row) {
+  for (int k = 0; k < LATTICE_SUMS; k++)
+    sums[k] += rows[row * LATTICE_SUMS + k];
+}
+
+fw_status lattice_member_sums(struct lattice_domain *domain, const struct lattice_launch *launch,
+                              lattice_sums *sums) {
+  const int slices = lattice_owned(&launch->layout, LATTICE_T);
+  FW_TRY(fetch_sums(domain, launch, slices, lattice_owned(&launch->layout, LATTICE_Z)));
+  memset(sums, 0, (size_t)launch->batch * sizeof *sums);
+  for (int row = 0; row < launch->batch * slices; row++)
+    add_sums(sums[row / slices], domain->plane_sums, row);
+  return fw_sum_over_ranks(*sums, launch->batch * LATTICE_SUMS);
+}
+
+// Each plane's sums come from one rank and meet only zeros from the others, so that joining them is exact.
+fw_status lattice_sum(struct lattice_domain *domain, lattice_kernel *kernel, struct lattice_launch launch,
+                      const void *operands, lattice_sums *slices, lattice_sums total) {
+  const struct lattice_layout *layout = &launch.layout;
+  const struct lattice_region region = launch.region;
+  const int depth = layout->size[LATTICE_Z], planes = depth * layout->size[LATTICE_T];
+  launch.partials = domain->partials;
+  FW_TRY(run_on(kernel, launch, region, operands));
+  FW_TRY(fetch_sums(domain, &launch, lattice_owned(layout, LATTICE_Z) * lattice_owned(layout, LATTICE_T), 1));
+  memset(domain->all_planes, 0, (size_t)planes * sizeof(lattice_sums));
+  for (int member = 0; member < launch.batch; member++)
+    for (int t = region.t; t < region.t + region.t_count; t++)
+      for (int z = region.z; z < region.z + region.z_count; z++) {
+        const int64_t plane = z + layout->origin[LATTICE_Z] + depth * (t + layout->origin[LATTICE_T]);
+        add_sums(domain->all_planes + plane * LATTICE_SUMS, domain->plane_sums,
+                 lattice_partials_of_plane(layout, member, z, t) / layout->plane_parts);
+      }
+  FW_TRY(fw_sum_over_ranks(domain->all_planes, planes * LATTICE_SUMS));
+  memset(total, 0, sizeof(lattice_sums));
+  for (int plane = 0; plane < planes; plane++) {
+    add_sums(total, domain->all_planes, plane);
+    if (slices)
+      add_sums(slices[plane / depth], domain->all_planes, plane);
+  }
+  return FW_OK;
+}

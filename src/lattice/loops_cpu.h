@@ -1,0 +1,60 @@
+// The CPU's loop over sites: threads take planes, and a vector takes one site of each patch.
+#pragma once
+
+#include "lattice/sites.h"
+
+typedef void site_work(const struct site *site, const void *operands, lanes *sums);
+
+static void leave_partials(const struct lattice_launch *launch, int z, int t,
+                           double_lanes totals[][LATTICE_SUMS]) {
+  const struct lattice_layout *layout = &launch->layout;
+  for (int member = 0; member < launch->batch; member++)
+    for (int k = 0; k < LATTICE_SUMS; k++) {
+      double total = 0;
+      for (int lane = 0; lane < layout->patch_count; lane++)
+        total += totals[member][k][lane];
+      launch->partials[lattice_partials_of_plane(layout, member, z, t) * LATTICE_SUMS + k] = total;
+    }
+}
+
+static void visit_plane(const struct lattice_launch *launch, const void *operands, site_work *work, int z,
+                        int t) {
+  const int row_sites = launch->layout.stored[LATTICE_X] / 2;
+  double_lanes totals[LATTICE_MOST_BATCH][LATTICE_SUMS];
+  if (launch->partials)
+    memset(totals, 0, (size_t)launch->batch * sizeof totals[0]);
+  for (int y = 0; y < launch->layout.stored[LATTICE_Y]; y++)
+    for (int number = y * row_sites; number < (y + 1) * row_sites; number++)
+      for (int member = 0; member < launch->batch; member++) {
+        const struct site site = site_in_plane(launch, number, y, z, t, member);
+        lanes sums[LATTICE_SUMS];
+        FW_UNROLL
+        for (int k = 0; k < LATTICE_SUMS; k++)
+          sums[k] = lanes_of(0);
+        work(&site, operands, sums);
+        for (int k = 0; launch->partials && k < LATTICE_SUMS; k++)
+          totals[member][k] += LANES_CONVERT(sums[k], double_lanes);
+      }
+  if (launch->partials)
+    leave_partials(launch, z, t, totals);
+}
+
+enum { FEWEST_THREADED_VISITS = 256 };
+
+static fw_status visit_region(const struct lattice_launch *launch, const void *operands, site_work *work) {
+  const struct lattice_region region = launch->region;
+  const int planes = region.z_count * region.t_count;
+#pragma omp parallel for if ((int64_t)planes * launch->layout.plane_sites * launch->batch >=                 \
+                             FEWEST_THREADED_VISITS)
+  for (int plane = 0; plane < planes; plane++)
+    visit_plane(launch, operands, work, region.z + plane % region.z_count, region.t + plane / region.z_count);
+  return FW_OK;
+}
+
+#define LATTICE_KERNEL(name, operands_type, has_sums, single_blocks, double_blocks)                          \
+  static void name##_work(const struct site *site, const void *operands, lanes *sums) {                      \
+    name##_at(site, (const struct operands_type *)operands, sums);                                           \
+  }                                                                                                          \
+  static fw_status name##_over_sites(const struct lattice_launch *launch, const void *operands) {            \
+    return visit_region(launch, operands, name##_work);                                                      \
+  }

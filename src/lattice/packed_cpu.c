@@ -1,0 +1,4 @@
+#define LATTICE_PACKED
+#include "lattice/loops_cpu.h"
+
+#include "lattice/tables.h"

@@ -1,0 +1,118 @@
+#include "lattice/quarks.h"
+
+#include <math.h>
+
+enum { EXACT_VECTORS = 5, ITERATED_VECTORS = 6 };
+
+size_t lattice_spinor_bytes(const struct lattice_domain *domain, int batch) {
+  return lattice_array_bytes(&domain->layouts[FW_DOUBLE], batch * LATTICE_SPINOR_REALS);
+}
+
+// Sized for single precision, which a solver in half precision may fall back on.
+static size_t iterated_bytes(const struct lattice_domain *domain, int batch) {
+  return lattice_array_bytes(&domain->layouts[FW_SINGLE], batch * LATTICE_SPINOR_REALS);
+}
+
+static enum fw_precision other_than(enum fw_precision precision) {
+  return precision == FW_DOUBLE ? FW_SINGLE : FW_DOUBLE;
+}
+
+double lattice_quarks_bytes(const struct lattice_domain *domain, enum fw_precision precision, int batch) {
+  return (double)(lattice_field_bytes(&domain->layouts[other_than(precision)], LATTICE_LINK_REALS) +
+                  EXACT_VECTORS * lattice_spinor_bytes(domain, batch) +
+                  iterated_bytes(domain, ITERATED_VECTORS * batch + 1));
+}
+
+fw_status lattice_spinors_create(const struct lattice_domain *domain, int batch,
+                                 struct lattice_spinors *spinors) {
+  FW_TRY(fw_device_allocate(domain->device, &spinors->at[0], lattice_spinor_bytes(domain, batch)));
+  return fw_device_allocate(domain->device, &spinors->at[1], lattice_spinor_bytes(domain, batch));
+}
+
+fw_status lattice_flux_phases(const struct lattice_domain *domain, int64_t flux, const double **phases) {
+  FW_LOCAL_ARENA(arena);
+  const int64_t width = domain->layouts->size[LATTICE_X], height = domain->layouts->size[LATTICE_Y],
+                area = width * height;
+  struct lattice_complex *table = FW_NEW(&arena, struct lattice_complex, width + height);
+  for (int64_t i = 0; i < width + height; i++) {
+    const int64_t units = flux % area * (i < width ? i : -width * (i - width)) % area;
+    const double angle = 2 * M_PI * (double)units / (double)area;
+    table[i] = (struct lattice_complex){cos(angle), sin(angle)};
+  }
+  *phases = NULL;
+  return flux % area
+             ? fw_device_upload(domain->device, phases, table, (size_t)(width + height) * sizeof *table)
+             : FW_OK;
+}
+
+fw_status lattice_quarks_create(struct lattice_quarks *quarks, const struct lattice_field *field,
+                                struct lattice_quark_options options) {
+  struct lattice_domain *domain = field->domain;
+  const struct fw_device *device = domain->device;
+  *quarks = (struct lattice_quarks){options, domain};
+  quarks->fields[field->precision] = field;
+  quarks->fields[other_than(field->precision)] = &quarks->converted;
+  quarks->kernels[LATTICE_IN_HALF] =
+      &FW_PICK_KERNELS(lattice_packed_kernels, device->instructions, FW_SINGLE)->kernels;
+  quarks->kernels[LATTICE_IN_SINGLE] =
+      FW_PICK_KERNELS(lattice_iteration_kernels, device->instructions, FW_SINGLE);
+  FW_TRY(lattice_field_create(&quarks->converted, domain, other_than(field->precision)));
+  FW_TRY(lattice_flux_phases(domain, options.flux, &quarks->phases));
+  FW_TRY(lattice_spinors_create(domain, options.most_batch, &quarks->source));
+  FW_TRY(lattice_spinors_create(domain, options.most_batch, &quarks->solution));
+  FW_TRY(fw_device_allocate(device, &quarks->residual, lattice_spinor_bytes(domain, options.most_batch)));
+  void **iterated[ITERATED_VECTORS] = {&quarks->work.x, &quarks->work.r, &quarks->work.p,
+                                       &quarks->work.v, &quarks->work.t, &quarks->work.odd};
+  for (int i = 0; i < ITERATED_VECTORS; i++)
+    FW_TRY(fw_device_allocate(device, iterated[i], iterated_bytes(domain, options.most_batch)));
+  FW_TRY(fw_device_allocate(device, &quarks->work.shadow, iterated_bytes(domain, 1)));
+  FW_TRY(fw_device_allocate(device, &quarks->scalars, LATTICE_MOST_BATCH * sizeof *quarks->scalars));
+  return fw_staging_allocate(device, &quarks->host_scalars, LATTICE_MOST_BATCH * sizeof *quarks->scalars);
+}
+
+fw_status lattice_quarks_follow_links(struct lattice_quarks *quarks) {
+  return lattice_copy_field(&quarks->converted, quarks->fields[other_than(quarks->converted.precision)]);
+}
+
+struct lattice_quark_links lattice_quark_links_in(const struct lattice_quarks *quarks,
+                                                  enum fw_precision precision) {
+  return (struct lattice_quark_links){quarks->fields[precision]->links, quarks->phases,
+                                      quarks->options.is_antiperiodic};
+}
+
+static enum fw_precision precision_of(enum lattice_storage storage) {
+  return storage == LATTICE_IN_DOUBLE ? FW_DOUBLE : FW_SINGLE;
+}
+
+struct lattice_launch lattice_launch_on_spinors(const struct lattice_quarks *quarks,
+                                                enum lattice_storage storage, int parity, int batch) {
+  return lattice_launch_on(quarks->domain, precision_of(storage), parity, batch);
+}
+
+fw_status lattice_hop(struct lattice_quarks *quarks, enum lattice_storage storage,
+                      struct lattice_launch launch, struct lattice_hop hop) {
+  lattice_kernel *kernel =
+      storage == LATTICE_IN_DOUBLE ? quarks->domain->exact->hop : quarks->kernels[storage]->hop;
+  const int reals = storage == LATTICE_IN_HALF ? LATTICE_PACKED_REALS : LATTICE_SPINOR_REALS;
+  hop.field = lattice_quark_links_in(quarks, precision_of(storage));
+  return lattice_share_and_run(quarks->domain, kernel, launch, &hop, (void *)hop.in, launch.batch * reals);
+}
+
+fw_status lattice_apply_schur(struct lattice_quarks *quarks, struct lattice_schur schur, void *out, void *in,
+                              void *odd, const void *shadow, bool takes_sums) {
+  FW_TRY(lattice_hop(quarks, schur.storage, lattice_launch_on_spinors(quarks, schur.storage, 1, schur.batch),
+                     (struct lattice_hop){odd, in, .factor = schur.kappa, .is_adjoint = schur.is_adjoint}));
+  struct lattice_launch launch = lattice_launch_on_spinors(quarks, schur.storage, 0, schur.batch);
+  launch.partials = takes_sums ? quarks->domain->partials : NULL;
+  return lattice_hop(quarks, schur.storage, launch,
+                     (struct lattice_hop){out, odd, in, .shadow = shadow, .factor = -schur.kappa,
+                                          .is_adjoint = schur.is_adjoint});
+}
+
+fw_status lattice_combine(struct lattice_quarks *quarks, int parity, int batch,
+                          struct lattice_combination combination, lattice_sums *sums) {
+  struct lattice_launch launch = lattice_launch_on_spinors(quarks, LATTICE_IN_DOUBLE, parity, batch);
+  launch.partials = sums ? quarks->domain->partials : NULL;
+  FW_TRY(quarks->domain->exact->combine(&launch, &combination));
+  return sums ? lattice_member_sums(quarks->domain, &launch, sums) : FW_OK;
+}

@@ -1,0 +1,116 @@
+// Spinors in memory. Where LATTICE_PACKED is defined, they are kept in 16 bits a number.
+#pragma once
+
+#include "lattice/su3.h"
+
+struct spinor {
+  complex_lanes at[12]; // 3 spin + colour
+};
+
+#define FOR_SPINOR(index)                                                                                    \
+  FW_UNROLL                                                                                                  \
+  for (int index = 0; index < 12; index++)
+
+FW_KERNEL_INLINE struct cell spinor_cell(struct place place, int reals, int batch, int member) {
+  const struct cell cell = {(unsigned)place.index >> 1, reals, batch, member};
+  return cell;
+}
+
+#ifdef LATTICE_PACKED
+
+// A packed number is the lower half of a float's bits. The upper half is the same for the whole site, so that
+// unpacking takes no conversion: it joins the halves, and subtracts the float that stands for zero.
+enum { PACKED_ZERO = 0x8000, PACKED_MASK = 0xffff, SPINOR_STORED_REALS = LATTICE_PACKED_REALS };
+
+FW_KERNEL_INLINE word_lanes words_of(lanes value) {
+  return (word_lanes)lanes_to_bits(value);
+}
+
+FW_KERNEL_INLINE lanes lanes_of_words(word_lanes words) {
+  return lanes_from_bits((lane_bits)words);
+}
+
+FW_KERNEL_INLINE const struct spinor *read_spinor(const struct site *site, const void *field,
+                                                  struct place place, int batch, int member,
+                                                  struct spinor *spare) {
+  lanes spare_words[LATTICE_PACKED_REALS];
+  const lanes *packed = read_cell(site, field, spinor_cell(place, LATTICE_PACKED_REALS, batch, member),
+                                  place.patch, spare_words);
+  const word_lanes upper = words_of(packed[12]);
+  const lanes zero = lanes_of_words(upper + PACKED_ZERO);
+  FOR_SPINOR(k) {
+    const word_lanes pair = words_of(packed[k]);
+    spare->at[k] = c_of(lanes_of_words((pair & PACKED_MASK) | upper) - zero,
+                        lanes_of_words((pair >> 16) + upper) - zero);
+  }
+  return spare;
+}
+
+FW_KERNEL_INLINE void write_spinor(const struct site *site, void *field, const struct spinor *spinor) {
+  lanes largest = lanes_of(0), packed[LATTICE_PACKED_REALS];
+  FOR_SPINOR(k)
+  largest = lanes_max(lanes_max(lanes_abs(spinor->at[k].re), lanes_abs(spinor->at[k].im)), largest);
+  // The float whose last place is 2^-15 of the next power of two. The margin keeps rounding below that power.
+  const word_lanes upper = ((words_of(largest * REAL(1.0001)) >> FW_MANTISSA_BITS) + 9) << FW_MANTISSA_BITS;
+  const lanes zero = lanes_of_words(upper + PACKED_ZERO);
+  FOR_SPINOR(k) {
+    packed[k] = lanes_of_words((words_of(spinor->at[k].re + zero) & PACKED_MASK) |
+                               words_of(spinor->at[k].im + zero) << 16);
+  }
+  packed[12] = lanes_of_words(upper);
+  write_cell(field, spinor_cell(here(site), LATTICE_PACKED_REALS, site->batch, site->member), packed);
+}
+
+#else
+
+enum { SPINOR_STORED_REALS = LATTICE_SPINOR_REALS };
+
+FW_KERNEL_INLINE const struct spinor *read_spinor(const struct site *site, const void *field,
+                                                  struct place place, int batch, int member,
+                                                  struct spinor *spare) {
+  return (const struct spinor *)read_cell(
+      site, field, spinor_cell(place, LATTICE_SPINOR_REALS, batch, member), place.patch, (lanes *)spare);
+}
+
+FW_KERNEL_INLINE void write_spinor(const struct site *site, void *field, const struct spinor *spinor) {
+  write_cell(field, spinor_cell(here(site), LATTICE_SPINOR_REALS, site->batch, site->member),
+             (const lanes *)spinor);
+}
+
+#endif
+
+FW_KERNEL_INLINE const struct spinor *read_own(const struct site *site, const void *field,
+                                               struct spinor *spare) {
+  return read_spinor(site, field, here(site), site->batch, site->member, spare);
+}
+
+LATTICE_ROUTINE lanes spinor_norm(const struct spinor *a) {
+  lanes colours[3] = {lanes_of(0), lanes_of(0), lanes_of(0)};
+  FOR_SPINOR(k) colours[k % 3] = c_add_norm(colours[k % 3], a->at[k]);
+  return colours[0] + colours[1] + colours[2];
+}
+
+// <a, b>, as (re, im).
+LATTICE_ROUTINE void spinor_product(lanes *product, const struct spinor *a, const struct spinor *b) {
+  complex_lanes halves[2] = {c_constant(0, 0), c_constant(0, 0)};
+  FOR_SPINOR(k) halves[k % 2] = c_add_product(halves[k % 2], c_conj(a->at[k]), b->at[k]);
+  product[0] = halves[0].re + halves[1].re;
+  product[1] = halves[0].im + halves[1].im;
+}
+
+// The sums that kernels.h lists. `add` and `shadow_field` may be NULL.
+FW_KERNEL_INLINE void take_sums(const struct site *site, const struct spinor *out, const struct spinor *add,
+                                const void *shadow_field, lanes *sums) {
+  sums[LATTICE_OUT_OUT] = spinor_norm(out);
+  if (add) {
+    sums[LATTICE_ADD_ADD] = spinor_norm(add);
+    spinor_product(sums + LATTICE_OUT_ADD, out, add);
+  }
+  if (!shadow_field)
+    return;
+  struct spinor spare;
+  const struct spinor *shadow = read_spinor(site, shadow_field, here(site), 1, 0, &spare);
+  spinor_product(sums + LATTICE_SHADOW_OUT, shadow, out);
+  if (add)
+    spinor_product(sums + LATTICE_SHADOW_ADD, shadow, add);
+}
