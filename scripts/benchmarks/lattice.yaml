@@ -29,7 +29,3 @@
   device: cpu
   threads: 1
   case: "{config}/bench/lattice_hops.yaml size=[16,16,16,16]"
-- name: updates 32^4 single, 12 cores
-  device: cpu
-  threads: 12
-  case: "{config}/bench/lattice_gauge.yaml"

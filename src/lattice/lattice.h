@@ -32,6 +32,7 @@ struct lattice {
 
 // plan.c: what the case will cost, and the choices that depend on that.
 fw_status lattice_plan(struct lattice *self);
+const char *lattice_snapshot_name(const struct lattice *self, struct fw_arena *arena, int64_t number);
 bool lattice_needs_spare_field(const struct lattice_case *given);
 
 // measure.c. Collective. `number` counts the recorded updates, or the files, from 1.

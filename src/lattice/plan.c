@@ -10,6 +10,10 @@ bool lattice_needs_spare_field(const struct lattice_case *given) {
   return given->is_hmc || given->flow_times > 0;
 }
 
+const char *lattice_snapshot_name(const struct lattice *self, struct fw_arena *arena, int64_t number) {
+  return fw_format(arena, "snapshots/%06ld.%s", number, fw_text(self->job->parameters, "save.format"));
+}
+
 static double device_bytes(const struct lattice *self, int batch) {
   const struct lattice_case *given = &self->given;
   const struct lattice_domain *domain = &self->domain;
@@ -94,6 +98,9 @@ fw_status lattice_plan(struct lattice *self) {
   plan->split =
       fw_format(job->arena, "%d along z by %d along t, in blocks of up to %d x %d planes", given->split[0],
                 given->split[1], lattice_owned(layout, LATTICE_Z), lattice_owned(layout, LATTICE_T));
+  const char **files = FW_NEW(job->arena, const char *, 2);
+  files[0] = saves ? lattice_snapshot_name(self, job->arena, given->save_every) : NULL;
+  plan->files = files;
   say_case(self);
   return FW_OK;
 }

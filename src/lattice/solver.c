@@ -134,9 +134,7 @@ static fw_status begin(void *context, bool is_restored) {
 static fw_status save(struct lattice *self, int64_t number) {
   FW_LOCAL_ARENA(arena);
   const enum fw_phase phase = fw_enter_phase(FW_OUTPUT);
-  const char *name = fw_format(&arena, "snapshots/%06ld.%s", number,
-                               fw_text(self->job->parameters, "save.format")),
-             *path = NULL;
+  const char *name = lattice_snapshot_name(self, &arena, number), *path = NULL;
   FW_TRY(fw_folder_claim(self->job->folder, name, &path));
   FW_TRY(lattice_write_file(&self->field, path, self->given.format, number));
   fw_enter_phase(phase);

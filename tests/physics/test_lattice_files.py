@@ -113,3 +113,10 @@ def test_files_that_do_not_suit_the_case_are_refused():
     assert "starts from one file" in refusal(case(start=[good, good], beta=6, update={}))
     assert "cannot open" in refusal(case(start="absent"))
     assert "neither a NERSC file" in refusal(case(start="case-under-test.yaml"))
+
+
+def test_a_snapshot_that_is_not_ours_is_refused_before_the_chain_starts():
+    Path("out/snapshots").mkdir(parents=True)
+    Path("out/snapshots/000002.nersc").write_text("theirs")
+    given = case(size=[2] * 4, beta=6, update={"count": 4}, save={"every": 2})
+    assert "000002.nersc" in refusal(given, "-o", "out")

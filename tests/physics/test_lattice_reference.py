@@ -164,7 +164,7 @@ def test_the_other_algorithms_sample_the_same_ensemble(run, device, reference, u
         (5.8, 16, 4, 2000),
     ],
 )
-def test_large_quenched_ensembles(run, gpu, reference, beta, space, time, count):
+def test_large_quenched_ensembles_on_a_gpu(run, gpu, reference, beta, space, time, count):
     run_quenched(run, gpu, reference, beta, space, time, count, thermalize=150)
 
 
@@ -205,7 +205,7 @@ def flowed(until):
         (24, 32, dynamical(0.1575, 200)),
     ],
 )
-def test_long_ensembles(run, gpu, reference, space, time, keys):
+def test_long_ensembles_on_a_gpu(run, gpu, reference, space, time, keys):
     results = run(case(size=[space] * 3 + [time], **keys), device=gpu, timeout=3600)
     assert_published(
         results, reference, flavours=2 * ("quarks" in keys), beta=keys["beta"], Ns=space, Nt=time
