@@ -31,43 +31,55 @@ FW_INLINE int64_t fdtd_wrap_items(const struct fdtd_wrap *work) {
   return fdtd_wrap_runs(work) * work->layout.size[work->axis == 2 ? 1 : 2] * work->ghost_count;
 }
 
+// `width` consecutive values: one, or FW_LANES.
 FW_KERNEL_INLINE void fdtd_copy_to_ghost(const struct fdtd_wrap *work, const struct fdtd_ghost *ghost,
-                                         bool is_half, int64_t offset, int64_t stride) {
+                                         bool is_half, int64_t offset, int64_t stride, int width) {
   real *to = (real *)work->state + offset;
   const real *from = to + (ghost->source[is_half] - ghost->target) * stride;
-  const real a = (real)ghost->real_factor[is_half], b = (real)ghost->imaginary_factor[is_half], value = *from;
+  const real a = (real)ghost->real_factor[is_half], b = (real)ghost->imaginary_factor[is_half];
+  const lanes value = width == 1 ? lanes_of(*from) : lanes_load(from);
   if (work->layout.parts == 1) {
-    *to = a * value;
+    lanes_store(to, a * value, width);
     return;
   }
-  const real imaginary = from[work->layout.part];
-  *to = a * value - b * imaginary;
-  to[work->layout.part] = a * imaginary + b * value;
+  from += work->layout.part;
+  const lanes imaginary = width == 1 ? lanes_of(*from) : lanes_load(from);
+  lanes_store(to, a * value - b * imaginary, width);
+  lanes_store(to + work->layout.part, a * imaginary + b * value, width);
+}
+
+FW_KERNEL_INLINE void fdtd_wrap_cells(const struct fdtd_wrap *work, const struct fdtd_ghost *ghost, int axis,
+                                      int x, int y, int z) {
+  const struct fdtd_layout *layout = &work->layout;
+  const int width = axis == 0 ? 1 : FW_LANES;
+  FDTD_EACH (component, 6)
+    fdtd_copy_to_ghost(work, ghost, fdtd_is_half(component, axis), fdtd_offset(layout, component, x, y, z),
+                       fdtd_axis_step(layout, axis), width);
+  FDTD_EACH (normal, 3) {
+    const struct fdtd_layer *layer = &layout->layers[normal];
+    if (normal != axis && fdtd_is_in_layer(layer, normal == 0 ? x : normal == 1 ? y : z))
+      FDTD_EACH (slot, 4)
+        fdtd_copy_to_ghost(work, ghost, fdtd_is_half(3 * (slot / 2) + (normal + 2 - slot % 2) % 3, axis),
+                           fdtd_psi_offset(layout, normal, x, y, z) + slot * layer->slot, layer->stride[axis],
+                           width);
+  }
 }
 
 FW_KERNEL_INLINE void fdtd_wrap(const struct fdtd_wrap *work, int64_t item) {
-  const struct fdtd_layout *layout = &work->layout;
   const int axis = work->axis;
   // Ghosts along x are neighbours in memory, and so are given to neighbouring items.
   const int64_t runs = fdtd_wrap_runs(work), ghosts = work->ghost_count;
   const struct fdtd_ghost *ghost = &work->ghosts[axis == 0 ? item % ghosts : item / runs % ghosts];
   const int first = (int)(axis == 0 ? item / ghosts % runs : item % runs) * FDTD_RUN;
-  const int across = (int)(item / (runs * ghosts));
-  for (int along = first; along < first + FDTD_RUN && along < fdtd_wrap_length(work); along++) {
-    const int x = axis == 0 ? ghost->target : along, z = axis == 2 ? ghost->target : across;
-    const int y = axis == 0 ? along : axis == 1 ? ghost->target : across;
-    FDTD_EACH (component, 6)
-      fdtd_copy_to_ghost(work, ghost, fdtd_is_half(component, axis), fdtd_offset(layout, component, x, y, z),
-                         fdtd_axis_step(layout, axis));
-    FDTD_EACH (normal, 3) {
-      const struct fdtd_layer *layer = &layout->layers[normal];
-      if (normal != axis && fdtd_is_in_layer(layer, normal == 0 ? x : normal == 1 ? y : z))
-        FDTD_EACH (slot, 4)
-          fdtd_copy_to_ghost(work, ghost, fdtd_is_half(3 * (slot / 2) + (normal + 2 - slot % 2) % 3, axis),
-                             fdtd_psi_offset(layout, normal, x, y, z) + slot * layer->slot,
-                             layer->stride[axis]);
-    }
-  }
+  const int end = (int)fw_min(first + FDTD_RUN, fdtd_wrap_length(work)),
+            across = (int)(item / (runs * ghosts));
+  for (int along = first; along < end; along += axis == 0 ? 1 : FW_LANES)
+    if (axis == 0)
+      fdtd_wrap_cells(work, ghost, 0, ghost->target, along, across);
+    else if (axis == 1)
+      fdtd_wrap_cells(work, ghost, 1, along, ghost->target, across);
+    else
+      fdtd_wrap_cells(work, ghost, 2, along, across, ghost->target);
 }
 
 FW_INLINE int64_t fdtd_tapping_items(const struct fdtd_tapping *work) {
