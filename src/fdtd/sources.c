@@ -86,6 +86,20 @@ static fw_status check_extent(const struct fdtd_grid *grid, const struct fdtd_so
   return FW_OK;
 }
 
+// A plane wave runs along a mirror undisturbed only if it has the mirror's symmetry.
+static fw_status check_mirrors(const struct fdtd_grid *grid, const struct fdtd_source *source, int axis) {
+  const double across_wall = fabs(fdtd_plane_wave_of(grid, source, 0).tangent[axis]);
+  const enum fdtd_wall fitting = across_wall > 0 ? FDTD_PEC : FDTD_PMC,
+                       other = across_wall > 0 ? FDTD_PMC : FDTD_PEC;
+  for (int side = 0; side < 2; side++)
+    if (source->region.is_open[axis][side] && grid->walls[axis][side] == other)
+      return fw_refuse("%s: in this polarization the plane wave does not fit the wall along %c that it "
+                       "touches; make that wall %s",
+                       fw_place(source->entry, "polarization"), fdtd_axis_name(grid, axis),
+                       fitting == FDTD_PEC ? "pec" : "pmc");
+  return FW_OK;
+}
+
 // The incident wave is that of one medium, so all of a face must lie in it.
 static fw_status check_face(const struct fdtd_scene *scene, struct fdtd_source *source, int normal,
                             int node) {
@@ -134,8 +148,10 @@ static fw_status read_plane_wave(const struct fdtd_scene *scene, struct fdtd_sou
   source->is_sheet = region->is_thin[w];
   source->entry_node = source->direction.sign > 0 ? region->first[w] : region->last[w];
   FW_TRY(check_polarization(grid, source));
-  for (int axis = 0; axis < 3; axis++)
+  for (int axis = 0; axis < 3; axis++) {
     FW_TRY(check_extent(grid, source, axis));
+    FW_TRY(check_mirrors(grid, source, axis));
+  }
   for (int axis = 0; axis < 3; axis++)
     for (int side = 0; side < 2; side++)
       if (!region->is_open[axis][side])

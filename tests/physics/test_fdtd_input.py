@@ -46,6 +46,7 @@ MIE, FILM, GAP = (CONFIG / f"fdtd/{name}.yaml" for name in ("mie", "film", "wave
         (MIE, "boundaries.x=periodic resolution=24.1", "resolution: 24 fits"),
         (MIE, "cell=[0,0,0]", "every axis of the cell is flat"),
         (FILM, "bloch=[0.7,0,0]", "does not propagate at frequency 0.6"),
+        (FILM, "cell.0=0.1 boundaries.x=pmc", "the wall along x that it touches; make that wall pec"),
         (FILM, "bloch=[0.1,0.1,0]", "give s or p"),
         (FILM, "sources.0.direction=+x", "runs along a flat axis"),
         (FILM, "background=layer", "meets a conducting or dispersive material"),
