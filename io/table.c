@@ -12,8 +12,6 @@ static const char separators[] = {';', '\t', ',', ' '};
 struct line {
   struct fw_span text;
   int64_t number;
-  struct fw_span comment_above; // the nearest since the line before
-  int64_t comment_number;
 };
 
 // One way to read the lines.
@@ -206,41 +204,95 @@ static int64_t collect_lines(struct fw_arena *arena, const char *text, struct li
   while (fw_next_line(&counter))
     continue;
   *lines = FW_NEW(arena, struct line, counter.number);
-  struct line next = {0};
   for (struct fw_lines reader = {.rest = text}; fw_next_line(&reader);) {
     const struct fw_span trimmed = fw_trim(reader.line);
-    if (strspn(trimmed.start, " \t,;") >= trimmed.length)
-      continue;
-    if (starts_comment(trimmed.start)) {
-      const size_t marks = strspn(trimmed.start, "#");
-      next.comment_above = (struct fw_span){trimmed.start + marks, trimmed.length - marks};
-      next.comment_number = reader.number;
-      continue;
-    }
-    next.text = reader.line;
-    next.number = reader.number;
-    (*lines)[count++] = next;
-    next = (struct line){0};
+    if (strspn(trimmed.start, " \t,;") < trimmed.length && !starts_comment(trimmed.start))
+      (*lines)[count++] = (struct line){reader.line, reader.number};
   }
   return count;
 }
 
-static void read_names(struct fw_arena *arena, const struct line *lines, struct layout layout,
-                       struct fw_table *table) {
-  struct fw_span header = layout.header >= 0 ? lines[layout.header].text : lines[0].comment_above;
-  if (layout.header < 0) {
-    if (!header.length)
-      return;
-    if (take_census(header, layout.separator).cells != layout.columns)
-      layout.separator = ' ';
-    const struct census census = take_census(header, layout.separator);
-    if (census.cells != layout.columns || census.numbers > 0)
-      return;
-    table->names_are_comment = true;
+static bool has_name(struct fw_span header, struct fw_span name) {
+  if (header.length < name.length || strncasecmp(header.start, name.start, name.length) != 0)
+    return false;
+  struct fw_span rest = {header.start + name.length, header.length - name.length};
+  if (fw_span_starts(rest, "_"))
+    rest = (struct fw_span){rest.start + 1, rest.length - 1};
+  rest = fw_trim(rest);
+  return header.length == name.length || fw_span_starts(rest, "(") || fw_span_starts(rest, "[");
+}
+
+static bool has_any_name(struct fw_span header, const char *names) {
+  for (struct fw_span rest = fw_span_of(names); rest.length;)
+    if (has_name(header, fw_next_word(&rest)))
+      return true;
+  return false;
+}
+
+// Splits by blanks, but keeps a unit in brackets with the name before it.
+static int split_names(struct fw_span line, struct fw_span *names, int most) {
+  int count = 0;
+  for (struct fw_span rest = fw_trim(line); rest.length; rest = fw_trim(rest)) {
+    const struct fw_span word = fw_next_word(&rest);
+    const bool is_unit = count > 0 && (fw_span_starts(word, "[") || fw_span_starts(word, "("));
+    count += !is_unit;
+    if (count > most)
+      break;
+    const char *start = is_unit ? names[count - 1].start : word.start;
+    names[count - 1] = (struct fw_span){start, (size_t)(word.start + word.length - start)};
   }
-  table->header_line = layout.header >= 0 ? lines[layout.header].number : lines[0].comment_number;
-  table->names = FW_NEW(arena, struct fw_span, layout.columns);
-  split(header, layout.separator, table->names, layout.columns);
+  return count;
+}
+
+static bool names_columns(struct fw_span comment, struct layout layout, struct fw_span *names) {
+  if (split(comment, layout.separator, names, layout.columns) != layout.columns &&
+      split(comment, ' ', names, layout.columns) != layout.columns &&
+      split_names(comment, names, layout.columns) != layout.columns)
+    return false;
+  double value = 0;
+  for (int i = 0; i < layout.columns; i++)
+    if (parse_cell(names[i], &value))
+      return false;
+  return true;
+}
+
+// Tells a header from a line of units, or from a remark with as many words.
+static int rate_names(const struct fw_span *names, int count) {
+  int usual = 0;
+  bool has_repeats = false;
+  for (int i = 0; i < count; i++) {
+    bool is_repeat = false;
+    for (int j = (int)fw_max(i - 8, 0); j < i; j++)
+      is_repeat |= has_name(names[i], names[j]);
+    usual += !is_repeat && has_any_name(names[i], "id m mass x y z vx vy vz ra dec alpha beta");
+    has_repeats |= is_repeat;
+  }
+  return 2 * usual + !has_repeats;
+}
+
+// Takes the likeliest of the comments above the first row, and of equals the last. The names may follow a
+// label such as "columns:".
+static void find_comment_header(struct fw_arena *arena, const char *text, int64_t first_row_line,
+                                struct layout layout, struct fw_table *table) {
+  struct fw_span *names = FW_NEW(arena, struct fw_span, layout.columns),
+                 *spare = FW_NEW(arena, struct fw_span, layout.columns);
+  int best = 0;
+  for (struct fw_lines reader = {.rest = text}; fw_next_line(&reader) && reader.number < first_row_line;) {
+    const struct fw_span line = fw_trim(reader.line);
+    const char *colon = memchr(line.start, ':', line.length), *end = line.start + line.length;
+    const char *starts[] = {line.start + strspn(line.start, "#"), colon ? colon + 1 : end};
+    for (int i = 0; starts_comment(line.start) && i < FW_COUNT_OF(starts) && starts[i] < end; i++) {
+      if (!names_columns((struct fw_span){starts[i], (size_t)(end - starts[i])}, layout, spare))
+        continue;
+      const int rating = rate_names(spare, layout.columns);
+      if (rating < best)
+        continue;
+      best = rating;
+      table->names = memcpy(names, spare, (size_t)layout.columns * sizeof *names);
+      table->names_are_comment = true;
+      table->header_line = reader.number;
+    }
+  }
 }
 
 fw_status fw_table_read(struct fw_arena *arena, const char *text, const char *path, struct fw_table *table) {
@@ -252,7 +304,13 @@ fw_status fw_table_read(struct fw_arena *arena, const char *text, const char *pa
   struct layout layout = {0};
   FW_TRY(choose_layout(lines, count, path, &layout));
   *table = (struct fw_table){.path = path, .rows = count - layout.first_row, .columns = layout.columns};
-  read_names(arena, lines, layout, table);
+  if (layout.header < 0) {
+    find_comment_header(arena, text, lines[0].number, layout, table);
+  } else {
+    table->header_line = lines[layout.header].number;
+    table->names = FW_NEW(arena, struct fw_span, layout.columns);
+    split(lines[layout.header].text, layout.separator, table->names, layout.columns);
+  }
   table->cells = FW_NEW(arena, struct fw_span, table->rows * table->columns);
   table->lines = FW_NEW(arena, int64_t, table->rows);
   for (int64_t row = 0; row < table->rows; row++) {
@@ -268,22 +326,11 @@ fw_status fw_table_read(struct fw_arena *arena, const char *text, const char *pa
   return FW_OK;
 }
 
-static bool has_name(struct fw_span header, struct fw_span name) {
-  if (header.length < name.length || strncasecmp(header.start, name.start, name.length) != 0)
-    return false;
-  struct fw_span rest = {header.start + name.length, header.length - name.length};
-  if (fw_span_starts(rest, "_"))
-    rest = (struct fw_span){rest.start + 1, rest.length - 1};
-  rest = fw_trim(rest);
-  return header.length == name.length || fw_span_starts(rest, "(") || fw_span_starts(rest, "[");
-}
-
 fw_status fw_table_find(const struct fw_table *table, const char *names, int *column) {
   *column = -1;
   for (int i = 0; table->names && i < table->columns; i++) {
-    bool matches = has_name(table->names[i], fw_span_of(names)); // one name with blanks in it
-    for (struct fw_span rest = fw_span_of(names); rest.length && !matches;)
-      matches = has_name(table->names[i], fw_next_word(&rest));
+    const bool matches = has_name(table->names[i], fw_span_of(names)) || // one name with blanks in it
+                         has_any_name(table->names[i], names);
     if (matches && *column >= 0)
       return fw_refuse("%s:%ld: columns %d (%.*s) and %d (%.*s) mean the same; rename one", table->path,
                        table->header_line, *column + 1, FW_SPAN_ARGS(table->names[*column]), i + 1,

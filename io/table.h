@@ -1,5 +1,6 @@
 // Text tables as users bring them: split by blanks, tabs, commas or semicolons, with `#` comments, quoted
-// cells, decimal commas, and an optional header, which may have titles above it or be the last comment.
+// cells, decimal commas, and an optional header, which may have titles above it or be among the comments
+// above the first row.
 #pragma once
 
 #include "core/arena.h"

@@ -150,6 +150,22 @@ TEST(a_comment_names_the_columns_only_if_it_fits) {
   assert_string_equal(fw_table_names(arena, &table), "no header");
 }
 
+TEST(the_header_is_found_among_the_leading_comments) {
+  static const char *const texts[] = {
+      "#\n# y x\n# pc pc\n1 2\n",        "#\n# y x\n# [m] [km]\n1 2\n",  "#\n# y x\n# 3 4\n1 2\n",
+      "# my stars\n#y,x\n#\n\n1,2\n",    "#\n# y x\n# my stars\n1 2\n",  "#\n# y x\n# -- --\n1 2\n# x y\n",
+      "#\n# Columns: y x\n# 3 4\n1 2\n", "#\n# y [pc] x [pc]\n#\n1 2\n", "#\n# columns: y, x\n1,2\n",
+  };
+  for (int i = 0; i < FW_COUNT_OF(texts); i++) {
+    struct fw_table table;
+    int x = 0, y = 0;
+    assert_ok(fw_table_read(arena, texts[i], "t", &table));
+    assert_ok(fw_table_find(&table, "x", &x));
+    assert_ok(fw_table_find(&table, "y", &y));
+    REQUIRE(x == 1 && y == 0 && table.header_line == 2 && table.rows == 1, "in\n%s", texts[i]);
+  }
+}
+
 TEST(gaps_are_missing_and_doubtful_cells_are_refused) {
   struct fw_table table;
   double value = 0;
