@@ -137,12 +137,31 @@ static double fit_step(double time, double tick_length) {
   return ldexp(1, ilogb(fmax(fmin(time / tick_length, NBODY_TICKS), 1)));
 }
 
-static double longest_step(const struct nbody_progress *progress) {
-  return fit_step(progress->dynamical_time / 8, progress->tick_length);
+// A far mass that pulls hard but evenly lengthens the steps of Aarseth's criterion, so beside one they are
+// also held to what it gives for the near bodies alone.
+static double longest_step(const struct hermite *self) {
+  const struct nbody_frame *frame = &self->system->frame;
+  const double near_limit = frame->near_share < 0.125
+                                ? sqrt(self->system->settings.eta) * frame->dynamical_time / frame->time
+                                : HUGE_VAL;
+  return fit_step(fmin(self->progress->dynamical_time / 8, near_limit), self->progress->tick_length);
 }
 
 static double tick_length_of(const struct nbody_system *system, double span) {
   return span / system->frame.time / NBODY_TICKS;
+}
+
+// Under negexp the force turns round where two bodies meet, so its jerk there is boundless and predicts
+// nothing. That shows as a first step that would change the acceleration by more than all bodies can pull.
+static fw_status drop_boundless_jerks(const struct nbody_system *system) {
+  const double inverse_length = system->device.law.inverse_length;
+  const double strongest = system->total_mass * inverse_length * inverse_length;
+  FW_TRY(nbody_fetch(system, system->host.jerk, system->device.jerk, 3 * row_bytes(system)));
+  for (int64_t i = 0; i < system->count; i++)
+    for (int axis = 0; axis < 3; axis++)
+      if (fabs(system->host.jerk[nbody_at(i, axis, 3)]) * system->host.step[i] > strongest)
+        system->host.jerk[nbody_at(i, axis, 3)] = 0;
+  return nbody_send(system, system->device.jerk, system->host.jerk, 3 * row_bytes(system));
 }
 
 // The usual first step, from |a| / |jerk|, fails for a body at rest or one that feels no force.
@@ -157,6 +176,8 @@ static fw_status start(void *context) {
   self->progress->tick_length = 1;
   for (int64_t i = 0; i < system->count; i++)
     system->host.step[i] = fmin(system->settings.eta / 2 / sqrt(system->host.measure[i]), 0x1p900);
+  if (law.inverse_length > 0)
+    FW_TRY(drop_boundless_jerks(system));
   return send_steps(self);
 }
 
@@ -172,7 +193,7 @@ static fw_status start_leg(const struct hermite *self) {
     return FW_OK;
   double *steps = system->host.step;
   FW_TRY(nbody_fetch(system, steps, system->device.step, row_bytes(system)));
-  const double longest = longest_step(progress);
+  const double longest = longest_step(self);
   for (int64_t i = 0; i < system->count; i++)
     steps[i] = fmin(fit_step(steps[i] * old_length, progress->tick_length), longest);
   return send_steps(self);
@@ -184,14 +205,14 @@ static fw_status advance(void *context, int64_t most_steps, struct nbody_stride 
   if (progress->leg.pieces == 0)
     FW_TRY(start_leg(self));
   struct nbody_clock *clock = self->system->host.clock;
-  *clock =
-      (struct nbody_clock){.tick = progress->tick,
-                           .shortest = clock->shortest,
-                           .longest = (int64_t)longest_step(progress),
-                           .tick_length = progress->tick_length,
-                           .eta = self->system->settings.eta,
-                           .mass = self->system->total_mass,
-                           .blur = 256 * (self->system->settings.precision == FW_SINGLE ? 0x1p-23 : 0x1p-52)};
+  const double rounding = self->system->settings.precision == FW_SINGLE ? 0x1p-23 : 0x1p-52;
+  *clock = (struct nbody_clock){.tick = progress->tick,
+                                .shortest = clock->shortest,
+                                .longest = (int64_t)longest_step(self),
+                                .tick_length = progress->tick_length,
+                                .eta = self->system->settings.eta,
+                                .mass = self->system->total_mass,
+                                .blur = 256 * rounding * self->system->frame.pull_share};
   const int64_t steps = fw_min(most_steps, self->steps_a_stride);
   FW_TRY(run_clock(self, steps));
   progress->tick = clock->tick;

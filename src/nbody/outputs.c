@@ -13,6 +13,25 @@ static fw_status list_snapshots(struct nbody_run *run) {
   return nbody_write_xdmf(&run->system, run->series->array.data, nbody_outputs(run));
 }
 
+// The frame moves with the center of mass, which a cluster on an orbit leaves behind.
+static void warn_of_coarse_rounding(struct nbody_run *run) {
+  enum { SAMPLES = 101, MOST_RADII = 100 };
+  const struct nbody_system *system = &run->system;
+  if (system->settings.precision != FW_SINGLE || run->has_warned_of_rounding || system->count == 1)
+    return;
+  struct nbody_body samples[SAMPLES];
+  const int64_t count = fw_min(system->count, SAMPLES);
+  for (int64_t i = 0; i < count; i++)
+    nbody_get_vector(system->host.position, i * system->count / count, samples[i].position);
+  const struct nbody_bulk bulk = nbody_bulk_of(samples, count);
+  const double radii = sqrt(nbody_dot(bulk.middle, bulk.middle)) / bulk.radius;
+  run->has_warned_of_rounding = radii > MOST_RADII;
+  if (run->has_warned_of_rounding)
+    fw_warn("by t = %.9g most bodies have moved %.2g times their spread, so single precision leaves their "
+            "forces on each other good to only %.0e; use precision: double",
+            run->progress.mark.time, radii, radii * 0x1p-23);
+}
+
 static fw_status measure(struct nbody_run *run, struct nbody_diagnostics *row) {
   struct nbody_system *system = &run->system;
   FW_TRY(nbody_share_state(system));
@@ -21,6 +40,7 @@ static fw_status measure(struct nbody_run *run, struct nbody_diagnostics *row) {
   const struct nbody_diagnostics first = is_first ? *row : nbody_series_row(run->series, 0);
   *row = nbody_diagnose(system, run->progress.mark.time, is_first ? NULL : &first);
   run->jolts = nbody_find_jolts(system, run->energies);
+  warn_of_coarse_rounding(run);
   return FW_OK;
 }
 

@@ -21,6 +21,7 @@ struct nbody_run {
   double *energies; // of each body at the latest output
   struct nbody_jolts jolts;
   int64_t listed_snapshots; // in the XDMF file
+  bool has_warned_of_rounding;
 
   struct nbody_step_times times;
   int64_t strides; // since the program started

@@ -9,6 +9,9 @@
 // Up to these, a step on one core is over before a GPU has passed its results round.
 enum { TOO_FEW_FOR_GPU_STEPS = 40, TOO_FEW_FOR_GPU_HERMITE = 128 };
 
+// A lone body never changes, so by default it has outputs only at the start and the end.
+static const double lone_body_time = 1e30;
+
 static void free_arena(void *arena) {
   fw_arena_free(arena);
 }
@@ -19,7 +22,7 @@ static fw_status plan_model(struct nbody_run *run) {
   const struct nbody_model *model = &system->settings.model;
   FW_TRY(nbody_settle_units(job->arena, job->parameters, 0, NULL, &system->settings));
   system->count = model->count;
-  system->frame = nbody_frame_at_rest(nbody_model_radius(model), system->settings.units.G * model->mass);
+  system->frame = nbody_frame_at_rest(&system->settings, nbody_model_radius(model), model->mass);
   job->plan.size_key = "bodies.count";
   fw_say("%ld bodies of a %s model, from seed %ld", model->count, fw_text(job->parameters, "bodies.model"),
          model->seed);
@@ -38,7 +41,7 @@ static fw_status plan_file(struct nbody_run *run) {
   FW_TRY(nbody_settle_units(job->arena, job->parameters, file->G, file->units, settings));
   system->count = file->count;
   system->lines = file->lines;
-  system->frame = nbody_frame_of(file->bodies, file->count, settings->units.G);
+  system->frame = nbody_frame_of(settings, file->bodies, file->count);
   job->plan.size_key = "bodies";
   fw_say("%ld bodies from %s", file->count, settings->file);
   return FW_OK;
@@ -52,6 +55,15 @@ static fw_status refuse_wild_scale(const struct nbody_system *system) {
       "%s: the system is about %.1g across and changes in about %.1g; choose units in which both "
       "lie between 1e-75 and 1e75",
       fw_place(system->job->parameters, "bodies"), frame->length, frame->time);
+}
+
+static void warn_of_lost_difference(const struct nbody_system *system) {
+  const double difference = system->settings.law.difference;
+  if (difference > 0 && difference < 0x1p-30 * system->frame.length)
+    fw_warn("%s: a difference over %g in a system about %.1g across loses the forces to rounding; set "
+            "difference to about %.1g",
+            fw_place(system->job->parameters, "force_from"), difference, system->frame.length,
+            system->frame.length / 1024);
 }
 
 static fw_status spare_the_gpu(const struct nbody_system *system) {
@@ -87,7 +99,10 @@ static fw_status plan(struct fw_job *job, void **context) {
   FW_TRY(nbody_read_settings(job->arena, job->parameters, &system->settings));
   FW_TRY(settings->file ? plan_file(run) : plan_model(run));
   FW_TRY(refuse_wild_scale(system));
-  FW_TRY(nbody_settle_outputs(job->arena, job->parameters, system->frame.dynamical_time, &system->settings));
+  warn_of_lost_difference(system);
+  FW_TRY(nbody_settle_outputs(job->arena, job->parameters,
+                              system->count > 1 ? system->frame.dynamical_time : lone_body_time,
+                              &system->settings));
   FW_TRY(spare_the_gpu(system));
   fw_say("G = %.9g; the unit of time is %s", settings->units.G, settings->units.time_in_words);
   const bool is_hermite = settings->integrator == NBODY_HERMITE;

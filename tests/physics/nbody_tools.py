@@ -7,6 +7,8 @@ import pytest
 
 # Fewer bodies than this run on the CPU even beside a GPU.
 ENOUGH_FOR_A_GPU = 130
+# Fewer are left to rank 0, or to only some of three ranks.
+ENOUGH_FOR_THREE_RANKS = {"cpu": 300, "gpu": 3500}
 _numbers = itertools.count()
 
 
@@ -37,6 +39,20 @@ def filled_for(device, bodies):
     far[:, 1:4] = bodies[:, 1:4].mean(0)
     far[:, 3] += 1e3 * np.ptp(bodies[:, 1:4], axis=0).max() * (1 + np.arange(len(far)))
     return np.vstack([bodies, far])
+
+
+def spread_for(device, ranks, bodies):
+    """Returns a table that the device takes and all ranks share, and the rows of the bodies in it."""
+    if ranks == 1:
+        return filled_for(device, bodies), np.arange(len(bodies))
+    table = np.zeros((ENOUGH_FOR_THREE_RANKS[device], 7))
+    directions = np.random.default_rng(1).normal(size=(len(table), 3))
+    table[:, 1:4] = (
+        100 * np.abs(bodies[:, 1:4]).max() * directions / np.linalg.norm(directions, axis=1)[:, None]
+    )
+    rows = np.linspace(0, len(table) - 1, len(bodies)).astype(int)
+    table[rows] = bodies
+    return table, rows
 
 
 def random_cluster(count, seed=1):

@@ -3,44 +3,49 @@ import json
 import numpy as np
 import pytest
 
-from nbody_tools import case, filled_for, newton, on_devices, random_cluster, relative_errors, rms
+from nbody_tools import case, filled_for, newton, on_devices, random_cluster, relative_errors, rms, spread_for
 
 RMS_LIMIT = {"double": 1e-13, "single": 1e-6}
 LAWS = [{}, {"softening": 1}, {"law": "negexp"}]
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize("force_from", ["gradient", "potential"])
 @pytest.mark.parametrize("law", range(3))
-def test_pair_laws(run, reference, device, law, force_from):
+def test_pair_laws(run, reference, device, ranks, law, force_from):
     table = np.loadtxt(reference / "nbody/pair_laws.txt")
     bodies = np.zeros((1 + len(table), 7))
     bodies[0, 0] = 1
     bodies[1:, 1] = table[:, 0]
     keys = {"integrator": "leapfrog", "force_from": force_from, "end_time": 0, **LAWS[law]}
-    results = run(case(filled_for(device, bodies), **keys), device=device)
-    rows = slice(1, len(bodies))
+    bodies, rows = spread_for(device, ranks, bodies)
+    results, rows = run(case(bodies, **keys), device=device, ranks=ranks), rows[1:]
     column, tolerance = (2 + 2 * law, 1e-12) if force_from == "gradient" else (7 + law, 1e-9)
     np.testing.assert_allclose(-results["bodies/acceleration"][rows, 0], table[:, column], rtol=tolerance)
     np.testing.assert_allclose(results["bodies/potential"][rows], table[:, 1 + 2 * law], rtol=1e-12)
 
 
 @pytest.mark.parametrize("precision", ["double", "single"])
-@on_devices("integrator ranks", both=[("hermite", 1)], cpu=[("leapfrog", 3)], gpu=[("leapfrog", 1)])
+@pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
+@pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize(
     ("law", "column"), [({}, 0), ({"softening": 1 / 32}, 7), ({"law": "negexp"}, 10)], ids=str
 )
 def test_reference_forces(run, reference, device, ranks, integrator, precision, law, column):
     table = np.loadtxt(reference / "nbody/plummer256_forces.txt")
     keys = {"integrator": integrator, "precision": precision, "end_time": 0, **law}
-    results = run(case(reference / "nbody/plummer256.txt", **keys), device=device, ranks=ranks)
-    errors = relative_errors(results["bodies/acceleration"], table[:, column : column + 3])
+    bodies, rows = spread_for(device, ranks, np.loadtxt(reference / "nbody/plummer256.txt"))
+    results = run(case(bodies, **keys), device=device, ranks=ranks)
+    errors = relative_errors(results["bodies/acceleration"][rows], table[:, column : column + 3])
     assert rms(errors) < RMS_LIMIT[precision]
     assert errors.max() < 2e-5
-    if "softening" in law:
-        expected = json.loads((reference / "nbody/expected.json").read_text())["plummer256 softened"]
-        assert results["series/potential"][0] == pytest.approx(expected["potential"], rel=1e-13)
-    else:
-        np.testing.assert_allclose(results["bodies/potential"], table[:, 13 if law else 6], rtol=1e-13)
+    if "softening" not in law:
+        np.testing.assert_allclose(results["bodies/potential"][rows], table[:, 13 if law else 6], rtol=1e-13)
+    if "law" not in law:
+        name = "plummer256 softened" if law else "plummer256"
+        expected = json.loads((reference / "nbody/expected.json").read_text())[name]
+        for energy in ("kinetic", "potential"):
+            np.testing.assert_allclose(results[f"series/{energy}"][0], expected[energy], rtol=1e-13)
 
 
 @pytest.mark.parametrize("precision", ["double", "single"])
@@ -121,3 +126,9 @@ def test_negexp_lets_bodies_coincide(run, device):
     results = run(case(filled_for(device, bodies), law="negexp", length=2, end_time=0.5), device=device)
     assert not results["bodies/acceleration"][:2].any()
     np.testing.assert_allclose(results["bodies/potential"][:2], [-1.5, -0.5], rtol=1e-14)
+
+
+def test_a_difference_lost_to_rounding_warns(run):
+    shared = case(random_cluster(5) * 3e16, integrator="rk4", force_from="potential", end_time=0)
+    assert "loses the forces to rounding" in run(shared).stderr
+    assert not run(shared, "difference=3e13").stderr

@@ -1,27 +1,29 @@
 import csv
+import json
 
 import numpy as np
 import pytest
 
-from nbody_tools import bodies_of, case, filled_for, on_devices, random_cluster
+from nbody_tools import bodies_of, case, filled_for, on_devices, random_cluster, spread_for
 
 ORDERS = {"euler": 1, "symplectic-euler": 1, "leapfrog": 2, "heun": 2, "rk4": 4, "hermite": 4}
 FIXED = [name for name in ORDERS if name != "hermite"]
 UNCHECKED = {"max_energy_error": float("inf")}
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize("scheme", FIXED)
-def test_reference_schemes(run, reference, device, scheme):
+def test_reference_schemes(run, reference, device, ranks, scheme):
     with open(reference / "nbody/eight_schemes.csv") as file:
         expected = np.array([row[4:] for row in csv.reader(file) if row[0] == scheme], float)
-    bodies = filled_for(device, np.loadtxt(reference / "nbody/eight.txt"))
+    bodies, rows = spread_for(device, ranks, np.loadtxt(reference / "nbody/eight.txt"))
     keys = {"integrator": scheme, "step": 1 / 128, "end_time": 2, **UNCHECKED}
-    results = run(case(bodies, **keys), device=device, ranks=3 if scheme == "rk4" else 1)
-    np.testing.assert_allclose(bodies_of(results, 3)[:, 1:], expected, atol=1e-12, rtol=0)
+    results = run(case(bodies, **keys), device=device, ranks=ranks)
+    np.testing.assert_allclose(bodies_of(results)[rows, 1:], expected, atol=1e-12, rtol=0)
     assert results.attrs["timing/steps"]["count"] == 256
 
 
-@on_devices("ranks", both=[(1,)], cpu=[(3,)])
+@pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize(
     ("start", "end", "keys", "position_error", "energy_error", "body_steps"),
     [
@@ -36,11 +38,15 @@ def test_reference_hermite(
     run, reference, device, ranks, start, end, keys, position_error, energy_error, body_steps
 ):
     bodies, expected = (np.loadtxt(reference / f"nbody/{name}.txt") for name in (start, end))
-    whole = {"output_every": keys["end_time"]} if ranks == 1 else {}
-    results = run(case(filled_for(device, bodies), eta=0.0025, **keys, **whole), device=device, ranks=ranks)
-    assert np.abs(results["bodies/position"][: len(bodies)] - expected[:, 1:4]).max() < 10 * position_error
+    table, rows = spread_for(device, ranks, bodies)
+    results = run(case(table, eta=0.0025, output_every=keys["end_time"], **keys), device=device, ranks=ranks)
+    assert np.abs(results["bodies/position"][rows] - expected[:, 1:4]).max() < 10 * position_error
     assert abs(results["series/energy_error"][-1]) < 10 * energy_error
-    if whole and len(results["bodies/mass"]) == len(bodies):
+    name = start + " softened" * ("softening" in keys)
+    energies = json.loads((reference / "nbody/expected.json").read_text())[name]
+    for energy in ("kinetic", "potential"):
+        np.testing.assert_allclose(results[f"series/{energy}"][0], energies[energy], rtol=1e-13)
+    if len(table) == len(bodies):
         assert results.attrs["timing/steps"]["body_steps"] == pytest.approx(body_steps, rel=0.02)
 
 
@@ -139,3 +145,76 @@ def test_times_are_counted_and_the_last_step_is_shortened(run):
     assert list(results["series/time"]) == [0, 0.1, 0.2, 0.3, 0.4, 0.42]
     assert results.attrs["timing/steps"]["count"] == 9
     np.testing.assert_allclose(bodies_of(results), circling_pair(0.42, 0.7, 0), atol=1e-5)
+
+
+def satellite_and_sun(mass, distance):
+    """A test particle circles a body that circles a unit mass at a unit distance."""
+    speed = np.sqrt(1 + mass)
+    return np.array(
+        [
+            [1, 0, 0, 0, 0, 0, 0],
+            [mass, 1, 0, 0, 0, speed, 0],
+            [0, 1, 0, distance, np.sqrt(mass / distance), speed, 0],
+        ]
+    )
+
+
+@pytest.mark.parametrize(("mass", "distance"), [(3e-6, 1e-5), (3e-19, 1e-8)])
+def test_a_light_pair_beside_a_sun_keeps_its_own_pace(run, mass, distance):
+    """The sun's tide is under 1e-5 of the pair's own pull, though it pulls the second 300 times as hard."""
+    period = float(2 * np.pi * np.sqrt(distance**3 / mass))
+    results = run(case(satellite_and_sun(mass, distance), end_time=1.25 * period))
+    _, body, satellite = results["bodies/position"]
+    np.testing.assert_allclose((satellite - body) / distance, [1, 0, 0], atol=3e-4)
+    assert 4 < len(results["series/time"]) < 20
+
+
+def test_single_precision_warns_once_when_the_bodies_leave_their_frame(run):
+    shared = case(satellite_and_sun(3e-6, 1e-3), precision="single")
+    assert run(shared, "end_time=0.5").stderr.count("use precision: double") == 1
+    assert not run(shared, "end_time=0.01").stderr
+
+
+@pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
+def test_one_body_in_si_units_has_two_outputs(run, integrator):
+    stepping = {"step": 1e4} if integrator == "leapfrog" else {}
+    sun = np.array([[2e30, 1e11, 0, 0, 3e4, 0, 0]])
+    results = run(case(sun, integrator=integrator, G=6.674e-11, end_time=3e7, **stepping))
+    assert list(results["series/time"]) == [0, 3e7]
+    np.testing.assert_allclose(results["bodies/position"], [[1e12, 0, 0]], rtol=1e-14)
+
+
+def test_bodies_in_one_place_take_their_scale_from_the_softening(run):
+    bodies = np.array([[1, 0, 0, 0, -1e-6, 0, 0], [1, 0, 0, 0, 1e-6, 0, 0]])
+    rate = np.sqrt(2 / 1e18)
+    results = run(case(bodies, softening=1e6, end_time=float(2.5 * np.pi / rate)))
+    np.testing.assert_allclose(results["bodies/position"][:, 0], [-1e-6 / rate, 1e-6 / rate], rtol=1e-4)
+
+
+def test_a_pair_deep_in_its_softening_swings_at_that_pace(run):
+    bodies = np.array([[1, -1, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0.0]])
+    results = run(case(bodies, softening=1e6, end_time=float(np.pi * np.sqrt(1e18 / 2))))
+    np.testing.assert_allclose(results["bodies/position"][:, 0], [1, -1], atol=1e-5)
+    assert len(results["series/time"]) < 10
+
+
+@pytest.mark.parametrize("precision", ["double", "single"])
+def test_hermite_parts_bodies_that_coincide_under_negexp(run, precision):
+    bodies = np.array([[1, 0, 0, 0, -0.5, 0, 0], [1, 0, 0, 0, 0.5, 0, 0]])
+    results = run(case(bodies, law="negexp", precision=precision, end_time=1))
+    r, u = np.diff(bodies_of(results), axis=0)[0, [1, 4]]
+    assert r > 0.5
+    assert u**2 / 4 + np.expm1(-r) / r == pytest.approx(0.25 - 1, abs=1e-5)
+
+
+def test_test_particles_between_far_masses_do_not_stall_hermite(run):
+    """Three masses turn as a triangle; at its center their pulls cancel, and particles swing across it."""
+    turns, spin = np.exp(2j * np.pi * np.arange(3) / 3), 3**-0.25
+    bodies = np.zeros((10, 7))
+    bodies[:3, [0, 1, 2, 4, 5]] = np.column_stack(
+        [np.ones(3), turns.real, turns.imag, -spin * turns.imag, spin * turns.real]
+    )
+    bodies[3:, 3] = 1e-7 * np.arange(-3, 4)
+    results = run(case(bodies, end_time=1), timeout=60)
+    assert results.attrs["timing/steps"]["count"] < 200
+    np.testing.assert_allclose(results["bodies/position"][3:, 2], bodies[3:, 3] * np.cos(3**0.5), atol=1e-11)

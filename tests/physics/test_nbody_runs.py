@@ -209,7 +209,9 @@ def test_snapshots_are_gadget_files_and_start_new_runs(run):
     for path in ("snapshots/snapshot_000002.hdf5", "results.h5"):
         again = run(case(results.folder / path, end_time=0))
         assert np.array_equal(bodies_of(again), bodies_of(results))
-        assert again["series/potential"][0] == pytest.approx(results["series/potential"][-1], rel=1e-14)
+        assert again["series/potential"][0] == pytest.approx(
+            results["series/potential"][-1], rel=1e-14, abs=0
+        )
     assert "is for G = 0.0044985" in run(case(results.folder / "results.h5", end_time=0, G=1)).stderr
 
 

@@ -27,8 +27,8 @@ def start_of(run, model, count, device="cpu", keys=None, **model_keys):
 def test_ball_and_box(run, device, expected, model):
     results, wanted = start_of(run, model, 1024, device), expected["starts"][model]
     np.testing.assert_allclose(results["bodies/position"][[0, -1]], [wanted["first"], wanted["last"]], 1e-15)
-    assert results["series/potential"][0] == pytest.approx(wanted["potential"], rel=1e-13)
-    assert results["series/virial_ratio"][0] == pytest.approx(0.5, rel=1e-13)
+    assert results["series/potential"][0] == pytest.approx(wanted["potential"], rel=1e-13, abs=0)
+    assert results["series/virial_ratio"][0] == pytest.approx(0.5, rel=1e-13, abs=0)
     assert np.abs(results["series/momentum"][0]).max() < 1e-10
     outward = results["bodies/position"] - results["series/center"][0]
     radial = np.sum(outward * results["bodies/velocity"], axis=1) / np.linalg.norm(outward, axis=1)
@@ -60,8 +60,8 @@ def test_two_bodies_of_a_ball_circle(run):
 )
 def test_clusters_are_in_henon_units_and_at_rest(run, device, model, keys, half_mass_radius, tidal_radius):
     results = start_of(run, model, 20000, device, **keys)
-    assert results["series/kinetic"][0] == pytest.approx(0.25, rel=1e-12)
-    assert results["series/potential"][0] == pytest.approx(-0.5, rel=1e-12)
+    assert results["series/kinetic"][0] == pytest.approx(0.25, rel=1e-12, abs=0)
+    assert results["series/potential"][0] == pytest.approx(-0.5, rel=1e-12, abs=0)
     assert np.abs([results["series/center"], results["series/momentum"]]).max() < 1e-14
     radii = np.linalg.norm(results["bodies/position"], axis=1)
     assert np.median(radii) == pytest.approx(half_mass_radius, rel=0.03)
@@ -105,7 +105,7 @@ def test_files_as_users_have_them(run, reference, expected, name):
     assert len(results["bodies/mass"]) == wanted["n"]
     assert results.attrs["bodies"]["G"] == wanted["G"]
     for quantity in ("mass", "kinetic", "potential"):
-        assert results[f"series/{quantity}"][0] == pytest.approx(wanted[quantity], rel=1e-12)
+        assert results[f"series/{quantity}"][0] == pytest.approx(wanted[quantity], rel=1e-12, abs=0)
 
 
 def test_a_snapshot_of_another_program(run, reference):
@@ -119,6 +119,8 @@ def test_a_snapshot_of_another_program(run, reference):
     [
         "1.0D0 0 0 0 0 0 0\n2 1 0 0 0 1 0\n.3d1 0 2 0 1 0 0",
         "# three stars that were typed by hand\na 1 0 0 0 0 0 0\nb 2 1 0 0 0 1 0\nc 3 0 2 0 1 0 0\n",
+        "# x y z vx vy vz m\n# pc pc pc - - - Msun\n#9 9 9 0 0 0 1\n"
+        "0 0 0 0 0 0 1\n1 0 0 0 1 0 2\n0 2 0 1 0 0 3",
         "vz;vy;vx;Z;Y;X;note;Mass (kg)\n0;0;0;0;0;0;a b;1,0\n0;1;0;0;0;1;c;2\n0;0;1;0;2;0;;3\n",
     ],
 )
