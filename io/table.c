@@ -229,25 +229,26 @@ static bool has_any_name(struct fw_span header, const char *names) {
   return false;
 }
 
-// Splits by blanks, but keeps a unit in brackets with the name before it.
-static int split_names(struct fw_span line, struct fw_span *names, int most) {
-  int count = 0;
+// Splits by blanks, but keeps a unit in brackets with the name before it. A lone one may be a remark.
+static bool split_names(struct fw_span line, struct fw_span *names, int columns) {
+  int count = 0, units = 0;
   for (struct fw_span rest = fw_trim(line); rest.length; rest = fw_trim(rest)) {
     const struct fw_span word = fw_next_word(&rest);
     const bool is_unit = count > 0 && (fw_span_starts(word, "[") || fw_span_starts(word, "("));
     count += !is_unit;
-    if (count > most)
-      break;
+    units += is_unit;
+    if (count > columns)
+      return false;
     const char *start = is_unit ? names[count - 1].start : word.start;
     names[count - 1] = (struct fw_span){start, (size_t)(word.start + word.length - start)};
   }
-  return count;
+  return count == columns && units != 1;
 }
 
 static bool names_columns(struct fw_span comment, struct layout layout, struct fw_span *names) {
   if (split(comment, layout.separator, names, layout.columns) != layout.columns &&
       split(comment, ' ', names, layout.columns) != layout.columns &&
-      split_names(comment, names, layout.columns) != layout.columns)
+      !split_names(comment, names, layout.columns))
     return false;
   double value = 0;
   for (int i = 0; i < layout.columns; i++)
