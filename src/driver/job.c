@@ -100,7 +100,8 @@ fw_status fw_job_plan(struct fw_job *job, struct fw_arena *arena, const struct f
   job->plan.ends_with_sheets |= !job->solver->advance;
   if (!job->plan.size_place)
     job->plan.size_place = fw_place(job->parameters, job->plan.size_key);
-  return fw_yaml_write(arena, job->parameters, &job->record);
+  FW_TRY(fw_yaml_write(arena, job->parameters, &job->record));
+  return purpose == FW_CHECK ? FW_OK : fw_job_check_memory(job);
 }
 
 static fw_status refuse_memory(const struct fw_job *job, const char *kind, double needed, double free_bytes) {
@@ -122,7 +123,6 @@ fw_status fw_job_check_memory(const struct fw_job *job) {
 }
 
 fw_status fw_job_create(struct fw_job *job) {
-  FW_TRY(fw_job_check_memory(job));
   FW_TRY(fw_bands_create(job));
   return job->solver->create ? job->solver->create(job->self) : FW_OK;
 }

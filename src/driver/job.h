@@ -16,7 +16,7 @@ struct fw_request {
 fw_status fw_job_plan(struct fw_job *job, struct fw_arena *arena, const struct fw_solver *const *solvers,
                       enum fw_purpose purpose, const struct fw_request *request);
 
-// Refuses a plan that does not fit the host's or the device's memory.
+// Refuses a plan that does not fit the host's or the device's memory. Planning does so too, but for `check`.
 fw_status fw_job_check_memory(const struct fw_job *job);
 
 fw_status fw_job_create(struct fw_job *job);

@@ -1,7 +1,7 @@
 #include "fdtd/plan.h"
 
 #include "core/log.h"
-#include "driver/job.h"
+#include "driver/solver.h"
 #include "fdtd/frames.h"
 
 enum { BENCH_STEPS = 4 * FDTD_CHUNK, MOST_FRAMES = 100000 };
@@ -117,6 +117,5 @@ fw_status fdtd_plan(struct fw_job *job, struct fdtd_simulation *simulation) {
   FW_TRY(read_stop(job, simulation));
   FW_TRY(count_costs(simulation, &job->plan));
   say_plan(job, simulation);
-  // The driver would name the disk first, though a grid's size is the cause.
-  return job->purpose == FW_CHECK ? FW_OK : fw_job_check_memory(job);
+  return FW_OK;
 }
