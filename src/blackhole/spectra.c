@@ -99,7 +99,9 @@ static fw_status plan_rings(struct bh_setup *setup, const char *key, double slop
   const int refine = (int)fw_integer(fw_find(given, key), "refine");
   const double innermost = fw_word(given, "disk.r_in") == 0 ? 1 : fw_number(given, "disk.r_in");
   const double e_foldings = log(fw_number(given, "disk.r_out") / innermost) * slope;
-  const int fewest_steps = rings->is_thermal ? FEWEST_THERMAL_STEPS : FEWEST_LINE_STEPS;
+  // Within 3 r_g the redshift falls so steeply that the tail comes from the very edge.
+  const int thermal_steps = FEWEST_THERMAL_STEPS * (fw_number(given, "disk.r_out") < 3 ? 6 : 1);
+  const int fewest_steps = rings->is_thermal ? thermal_steps : FEWEST_LINE_STEPS;
   const int steps = refine * (int)fmax(fewest_steps, STEPS_PER_E_FOLDING * e_foldings);
   for (int order = 0; order < BH_SAMPLED_ORDERS; order++)
     rings->first_ring[order + 1] =

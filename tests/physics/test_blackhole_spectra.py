@@ -82,6 +82,15 @@ def test_the_wien_tail_of_a_disk_that_is_hottest_at_its_rim(run, device):
     np.testing.assert_allclose(found, expected, rtol=1e-3)
 
 
+def test_the_wien_tail_of_a_disk_close_to_the_horizon_has_converged(run):
+    spectrum = BINARY | {"energies_kev": {"from": 0.1, "to": 50, "count": 40, "spacing": "log"}}
+    tiny = case(0.9999, 0, {"r_out": 1.3}, spectrum=spectrum)
+    found, fine = (run(tiny, f"spectrum.refine={refine}")["spectrum/photon_flux"] for refine in (1, 3))
+    counts = fine > 1e-10 * fine.max()
+    assert fine[counts][-1] < 1e-6 * fine.max()
+    np.testing.assert_allclose(found[counts], fine[counts], rtol=2e-3)
+
+
 def test_fine_bins_add_up_to_coarse_ones(run, device):
     fine, coarse = (run(case(0.9, 60, line_profile={"bins": bins}), device=device) for bins in (4095, 65))
     np.testing.assert_allclose(
