@@ -23,7 +23,7 @@ struct round {
 };
 
 struct tally {
-  int squares;    // in the next round
+  int squares;    // being divided, in the next round
   int parity_sum; // that all images must add up to, less those found
   bool meets_centre, was_cut_short;
 };
@@ -39,13 +39,18 @@ struct search {
 static void enqueue(struct search *search, struct square square, double x, double y) {
   struct round *next = &search->next;
   struct tally *tally = &search->tallies[square.source];
-  tally->was_cut_short |= ++tally->squares > MOST_SQUARES_A_SOURCE;
-  if (tally->squares > MOST_SQUARES_A_SOURCE)
+  if (square.newton_steps == 0 && ++tally->squares > MOST_SQUARES_A_SOURCE) {
+    tally->was_cut_short = true;
     return;
+  }
   next->sites = fw_grow(&next->arena, next->sites, next->count, sizeof *next->sites);
   next->sites[next->count] =
       (struct lens_site){x, y, search->sources[square.source].nearness, M_SQRT2 * square.half_width};
   *FW_APPEND(&next->arena, next->squares, next->count) = square;
+}
+
+static double distance_ratio(double offset, double slope, double nearness) {
+  return isinf(nearness) ? nearness < 0 : fmax(offset - slope * nearness, 0);
 }
 
 // An image at theta has theta - beta = alpha: a part that is bounded, the shear and sheets, and the point
@@ -53,12 +58,13 @@ static void enqueue(struct search *search, struct square square, double x, doubl
 static void start_source(struct search *search, const struct lens_probe *probe, int64_t index) {
   const struct lens_source *source = &search->sources[index];
   double reach = 1, m11 = 0, m12 = 0, m22 = 0, farthest_point_mass = 0;
-  const struct lens_envelope *envelope = probe->envelopes;
+  for (const struct lens_envelope *halo = probe->envelopes;
+       halo < probe->envelopes + probe->discs.envelope_count; halo++)
+    if (isfinite(halo->deflection))
+      reach += distance_ratio(halo->ratio_offset, halo->ratio_slope, source->nearness) * halo->deflection;
   for (const struct lens_term *term = probe->terms.terms; term < probe->terms.terms + probe->terms.count;
        term++) {
-    const double ratio = isinf(source->nearness)
-                             ? source->nearness < 0
-                             : fmax(term->ratio_offset - term->ratio_slope * source->nearness, 0);
+    const double ratio = distance_ratio(term->ratio_offset, term->ratio_slope, source->nearness);
     const double distance = hypot(term->reach.x - source->x, term->reach.y - source->y);
     if (term->shape == LENS_QUADRATIC) {
       m11 += ratio * term->in_double.m11;
@@ -68,10 +74,7 @@ static void start_source(struct search *search, const struct lens_probe *probe, 
     } else if (term->shape == LENS_POINT_MASS) {
       reach += sqrt(ratio * term->deflection_size);
       farthest_point_mass = fmax(farthest_point_mass, distance);
-    } else {
-      reach += ratio * envelope->deflection;
     }
-    envelope += lens_has_centre(term);
   }
   const double focus = fabs(1 - (m11 + m22) / 2), shear = hypot((m11 - m22) / 2, m12);
   search->tallies[index].parity_sum = focus > shear ? 1 : -1;
@@ -141,9 +144,14 @@ static void examine(struct search *search, struct square square, const struct le
   if (square.newton_steps == 0 && cannot_reach(t, square.half_width, site->slack))
     return;
   const double weakest_stretch = fabs(fabs(1 - site->kappa) - hypot(site->gamma1, site->gamma2));
-  if (square.newton_steps > 0 || site->curvature * site->radius < 0.25 * weakest_stretch) {
+  const bool is_smallest = square.half_width < smallest_half_width;
+  // Beside a singular centre the bound is far too wary: nearly all the bending is along the strong stretch.
+  const bool is_beside_centre =
+      is_smallest && isfinite(site->curvature) && fabs(lens_site_determinant(site)) > 1;
+  if (square.newton_steps > 0 || is_beside_centre ||
+      site->curvature * site->radius < 0.25 * weakest_stretch) {
     take_newton_step(search, square, site, t);
-  } else if (square.half_width < smallest_half_width) {
+  } else if (is_smallest) {
     search->tallies[square.source].meets_centre |= !isfinite(site->curvature);
   } else {
     const double half = square.half_width / 2;

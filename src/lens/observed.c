@@ -29,6 +29,17 @@ static double miss(const struct lens_observed *observed, int64_t i, const struct
   return image ? hypot(image->x - observed->x[i], image->y - observed->y[i]) : (double)NAN;
 }
 
+static void score(struct fw_arena *arena, const struct lens_observed *observed,
+                  struct lens_prediction *prediction) {
+  prediction->is_shared = FW_NEW(arena, int32_t, observed->count);
+  for (int64_t i = 0; i < observed->count; i++) {
+    prediction->chi2 += pow(miss(observed, i, prediction->matches[i]) / observed->sigma, 2);
+    for (int64_t other = 0; prediction->matches[i] && other < i; other++)
+      if (prediction->matches[other] == prediction->matches[i])
+        prediction->is_shared[other] = prediction->is_shared[i] = 1;
+  }
+}
+
 fw_status lens_predict(struct fw_arena *arena, const struct lens_observed *observed,
                        const struct lens_model *model, const double *sample, struct lens_probe *probe,
                        struct lens_prediction *prediction) {
@@ -51,6 +62,7 @@ fw_status lens_predict(struct fw_arena *arena, const struct lens_observed *obser
           !(miss(observed, i, prediction->matches[i]) <= miss(observed, i, image)))
         prediction->matches[i] = image;
   }
+  score(arena, observed, prediction);
   return FW_OK;
 }
 
@@ -104,6 +116,35 @@ static int64_t describe_counter_images(const struct lens_observed *observed,
   return count;
 }
 
+// A source just beyond a fold lacks a pair of images, and the nearest that is left may be far away.
+static void describe_shared(const struct lens_observed *observed, const struct lens_prediction *prediction,
+                            struct fw_contents *results) {
+  enum { MOST_NAMED = 12 };
+  const char *ids = "";
+  int64_t shared = 0;
+  double squares = 0;
+  for (int64_t i = 0; i < observed->count; i++)
+    if (!prediction->is_shared[i])
+      squares += pow(miss(observed, i, prediction->matches[i]), 2);
+    else if (++shared <= MOST_NAMED)
+      ids = fw_format(results->arena, "%s%s%s", ids, shared > 1 ? ", " : "", observed->ids[i]);
+  const double rms =
+      shared < observed->count ? sqrt(squares / (double)(observed->count - shared)) : (double)NAN;
+  fw_add_array(results, (struct fw_array){"/observed/is_shared",
+                                          "1",
+                                          "1 where another observed image has the same predicted one",
+                                          FW_INT32,
+                                          1,
+                                          {observed->count},
+                                          .data = prediction->is_shared});
+  fw_add_number(results, "/observed", "rms_unshared", rms);
+  if (shared)
+    fw_warn("%s: the model gives %ld images no predicted image of their own (%s%s), so their residuals, mu "
+            "and delays may "
+            "be another image's; /observed/is_shared marks them. The rms of the rest is %.4f arcsec",
+            observed->path, shared, ids, shared > MOST_NAMED ? ", ..." : "", rms);
+}
+
 void lens_describe_prediction(const struct lens_observed *observed, const struct lens_prediction *prediction,
                               struct fw_contents *results) {
   const int64_t count = observed->count;
@@ -123,21 +164,20 @@ void lens_describe_prediction(const struct lens_observed *observed, const struct
       add_column(results, "/observed", "source_y", "arcsec", "of the family's source, to the north", count);
   fw_add_column(results, "/observed/source_residual", "arcsec",
                 "from the image, traced back, to the family's source", prediction->source_residuals, count);
-  double squares = 0;
   for (int64_t i = 0; i < count; i++) {
     residual[i] = miss(observed, i, prediction->matches[i]);
-    squares += residual[i] * residual[i];
     z[i] = observed->families[observed->family[i]].z;
     source_x[i] = prediction->sources[observed->family[i]].x;
     source_y[i] = prediction->sources[observed->family[i]].y;
   }
-  const double rms = sqrt(squares / (double)count), chi2 = squares / (observed->sigma * observed->sigma);
+  const double chi2 = prediction->chi2, rms = observed->sigma * sqrt(chi2 / (double)count);
   fw_add_number(results, "/observed", "rms", rms);
   fw_add_number(results, "/observed", "chi2", chi2);
   fw_add_number(results, "/observed", "sigma", observed->sigma);
   const int64_t counter_images = describe_counter_images(observed, prediction, results);
   fw_say("observed: rms %.4f arcsec, chi2 %.2f for sigma %g; %ld counter-images", rms, chi2, observed->sigma,
          counter_images);
+  describe_shared(observed, prediction, results);
   for (int64_t i = 0; i < observed->family_count; i++)
     if (!prediction->all.are_complete[i])
       fw_warn("%s: the parities show that an image of the family %s is missing", observed->path,

@@ -34,6 +34,8 @@ struct lens_prediction {
   double *source_residuals;          // of each observed image
   struct lens_images all;            // `source` is the family
   const struct lens_image **matches; // of each observed image, or NULL where the family has no image
+  int32_t *is_shared;                // 1 where another observed image has the same match
+  double chi2;
 };
 
 // On this rank alone, for the model that the probe holds. `sample` is a chain's row, or NULL.

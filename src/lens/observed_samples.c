@@ -20,6 +20,15 @@ void lens_observed_samples_plan(struct fw_job *job, const struct lens_observed *
                                                                  FW_FLOAT64,
                                                                  2,
                                                                  {0, observed->count}});
+  self->are_shared = fw_series_create(
+      job, (struct fw_array){"/samples/observed/is_shared",
+                             "1",
+                             "for each sample, 1 where another observed image has the same predicted one",
+                             FW_INT32,
+                             2,
+                             {0, observed->count}});
+  self->chi2 = fw_series_create(job, (struct fw_array){"/samples/observed/chi2", "1",
+                                                       "of each sample, in the image plane", FW_FLOAT64, 1});
   job->plan.steps += fw_divide_up(chain->samples, job->ranks);
 }
 
@@ -31,10 +40,10 @@ fw_status lens_observed_samples_advance(struct lens_observed_samples *self, cons
                                         struct lens_probe *probe) {
   FW_LOCAL_ARENA(arena);
   const int64_t sample = self->delays->array.shape[0] + fw_rank(), images = self->observed->count;
-  double *mine = FW_NEW(&arena, double, 2 * images), *all = NULL;
+  double *mine = FW_NEW(&arena, double, 2 * images + 1), *all = NULL; // delays, magnifications, chi^2
+  struct lens_prediction prediction = {0};
   if (sample < self->chain->samples) {
     const struct lens_model varied = lens_chain_model(&arena, self->chain, model, sample);
-    struct lens_prediction prediction;
     FW_TRY(lens_probe_load(probe, &varied));
     FW_TRY(lens_predict(&arena, self->observed, model,
                         self->chain->values + sample * self->chain->column_count, probe, &prediction));
@@ -42,13 +51,20 @@ fw_status lens_observed_samples_advance(struct lens_observed_samples *self, cons
       mine[i] = prediction.matches[i] ? prediction.matches[i]->delay : (double)NAN;
       mine[images + i] = prediction.matches[i] ? fabs(prediction.matches[i]->mu) : (double)NAN;
     }
+    mine[2 * images] = prediction.chi2;
   }
   int64_t count = 0;
-  FW_TRY(fw_gather_lists(&arena, mine, sample < self->chain->samples, 2 * (size_t)images * sizeof *mine, &all,
-                         &count));
+  int32_t *are_shared = NULL;
+  const bool has_sample = sample < self->chain->samples;
+  FW_TRY(fw_gather_lists(&arena, mine, has_sample, (size_t)(2 * images + 1) * sizeof *mine, &all, &count));
+  FW_TRY(fw_gather_lists(&arena, prediction.is_shared, has_sample, (size_t)images * sizeof *are_shared,
+                         &are_shared, &count));
   for (int64_t i = 0; i < count; i++) {
-    fw_series_append(self->delays, all + 2 * i * images);
-    fw_series_append(self->magnifications, all + (2 * i + 1) * images);
+    const double *row = all + i * (2 * images + 1);
+    fw_series_append(self->delays, row);
+    fw_series_append(self->magnifications, row + images);
+    fw_series_append(self->chi2, row + 2 * images);
+    fw_series_append(self->are_shared, are_shared + i * images);
   }
   return FW_OK;
 }
@@ -78,8 +94,33 @@ static fw_status summarise(const struct fw_series *series, const char *group, co
   return fw_stream_wait(probe->stream);
 }
 
+static void report(const struct lens_observed_samples *self) {
+  const double *chi2 = self->chi2->array.data;
+  const int32_t *are_shared = self->are_shared->array.data;
+  const int64_t samples = self->chain->samples, images = self->observed->count;
+  double least = NAN, most = NAN;
+  int64_t doubtful = 0;
+  for (int64_t sample = 0; sample < samples; sample++) {
+    least = fmin(least, chi2[sample]);
+    most = fmax(most, chi2[sample]);
+  }
+  for (int64_t image = 0; image < images; image++) {
+    bool is_shared = false;
+    for (int64_t sample = 0; sample < samples; sample++)
+      is_shared |= are_shared[sample * images + image];
+    doubtful += is_shared;
+  }
+  fw_say("samples: chi2 from %.2f to %.2f", least, most);
+  if (doubtful)
+    fw_warn(
+        "%s: in some samples %ld images have no predicted image of their own, so their statistics take in "
+        "other images' values; /samples/observed/is_shared marks them",
+        self->observed->path, doubtful);
+}
+
 fw_status lens_observed_samples_describe(const struct lens_observed_samples *self,
                                          const struct lens_probe *probe, struct fw_contents *results) {
+  report(self);
   FW_TRY(summarise(self->delays, "/samples/observed/delay", probe, results));
   return summarise(self->magnifications, "/samples/observed/abs_mu", probe, results);
 }

@@ -1,4 +1,4 @@
-// The observed images' delays and magnifications over a chain, each sample with its own redshifts and
+// The observed images' delays, magnifications and chi^2 over a chain, each sample with its own redshifts and
 // sources.
 #pragma once
 
@@ -8,7 +8,8 @@
 struct lens_observed_samples {
   const struct lens_observed *observed;
   const struct lens_chain *chain;
-  struct fw_series *delays, *magnifications; // [sample][image]
+  struct fw_series *delays, *magnifications, *are_shared; // [sample][image]
+  struct fw_series *chi2;
 };
 
 void lens_observed_samples_plan(struct fw_job *job, const struct lens_observed *observed,

@@ -8,26 +8,37 @@
 // The columns are in the order of a site's members: its question, the fields, the bounds.
 enum { QUESTIONS = 4, FIELDS = 6, COLUMNS = sizeof(struct lens_site) / sizeof(double), MOST_SITES = 1 << 16 };
 
+// An NFW halo's envelopes: each has a core this many times smaller than the one before, and the last has
+// none.
+enum { NFW_RUNGS = 10, RUNG_RATIO = 8 };
+
 static const enum lens_quantity fields[FIELDS] = {LENS_ALPHA_X, LENS_ALPHA_Y, LENS_KAPPA,
                                                   LENS_GAMMA1,  LENS_GAMMA2,  LENS_TIME};
 
+static size_t most_envelopes(const struct lens_model *model) {
+  size_t count = 0;
+  for (int64_t i = 0; i < model->halo_count; i++)
+    count += model->halos[i].profile == LENS_PROFILE_NFW ? NFW_RUNGS : 1;
+  return count;
+}
+
 size_t lens_probe_bytes(const struct lens_model *model) {
-  return MOST_SITES * sizeof(struct lens_site) +
-         (size_t)model->halo_count * (sizeof(struct lens_term) + sizeof(struct lens_envelope));
+  return MOST_SITES * sizeof(struct lens_site) + (size_t)model->halo_count * sizeof(struct lens_term) +
+         most_envelopes(model) * sizeof(struct lens_envelope);
 }
 
 fw_status lens_probe_create(struct lens_probe *probe, const struct fw_device *device,
                             const struct lens_model *model) {
-  const size_t halos = (size_t)model->halo_count;
+  const size_t halos = (size_t)model->halo_count, envelopes = most_envelopes(model);
   *probe = (struct lens_probe){.device = device,
                                .terms.terms = FW_NEW(device->arena, struct lens_term, halos),
-                               .envelopes = FW_NEW(device->arena, struct lens_envelope, halos)};
+                               .envelopes = FW_NEW(device->arena, struct lens_envelope, envelopes)};
   lens_set_factors(model, HUGE_VAL, &probe->points.outputs.time_factor, &probe->points.outputs.mass_factor);
   FW_TRY(fw_stream_create(device, &probe->stream));
   FW_TRY(fw_staging_allocate(device, &probe->staged, MOST_SITES * sizeof(struct lens_site)));
   FW_TRY(fw_device_allocate(device, &probe->on_device, MOST_SITES * sizeof(struct lens_site)));
   FW_TRY(fw_device_allocate(device, &probe->points.terms, halos * sizeof(struct lens_term)));
-  FW_TRY(fw_device_allocate(device, &probe->discs.envelopes, halos * sizeof(struct lens_envelope)));
+  FW_TRY(fw_device_allocate(device, &probe->discs.envelopes, envelopes * sizeof(struct lens_envelope)));
   return lens_probe_load(probe, model);
 }
 
@@ -62,6 +73,22 @@ static struct lens_envelope envelope_of(const struct lens_term *term) {
   return envelope;
 }
 
+// An NFW cusp bends as 1/r, far less than the 1/r^2 of an envelope. A ladder of cored envelopes, each as
+// strong as its core is wide, adds up to that.
+static void add_envelopes(struct lens_probe *probe, const struct lens_term *term) {
+  struct lens_envelope envelope = envelope_of(term);
+  double core = term->in_double.strength / term->deflection_size; // an NFW halo's scale radius
+  for (int rung = 1; term->shape == LENS_NFW && rung < NFW_RUNGS; rung++) {
+    envelope.q2_w2 = core * core;
+    probe->envelopes[probe->discs.envelope_count++] = envelope;
+    core /= RUNG_RATIO;
+    envelope.deflection /= RUNG_RATIO;
+    envelope.inner /= RUNG_RATIO;
+    envelope.q2_w2 = 0;
+  }
+  probe->envelopes[probe->discs.envelope_count++] = envelope;
+}
+
 fw_status lens_probe_load(struct lens_probe *probe, const struct lens_model *model) {
   FW_LOCAL_ARENA(arena);
   const struct lens_terms terms = lens_terms_for_source(&arena, model, HUGE_VAL);
@@ -71,7 +98,7 @@ fw_status lens_probe_load(struct lens_probe *probe, const struct lens_model *mod
   probe->discs.envelope_count = 0;
   for (const struct lens_term *term = terms.terms; term < terms.terms + terms.count; term++)
     if (lens_has_centre(term))
-      probe->envelopes[probe->discs.envelope_count++] = envelope_of(term);
+      add_envelopes(probe, term);
   FW_TRY(fw_stream_copy(probe->stream, (void *)probe->points.terms, probe->terms.terms, bytes));
   FW_TRY(fw_stream_copy(probe->stream, (void *)probe->discs.envelopes, probe->envelopes,
                         (size_t)probe->discs.envelope_count * sizeof *probe->envelopes));

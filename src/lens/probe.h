@@ -16,7 +16,7 @@ struct lens_probe {
   const struct fw_device *device;
   struct fw_stream *stream;
   struct lens_terms terms;         // on the host, for Dls/Ds = 1
-  struct lens_envelope *envelopes; // of those that have a centre
+  struct lens_envelope *envelopes; // of those that have a centre; an NFW halo has several
   double *staged, *on_device;      // the sites' columns
   struct lens_point_list points;
   struct lens_disc_list discs;
@@ -25,7 +25,7 @@ struct lens_probe {
 
 size_t lens_probe_bytes(const struct lens_model *model);
 
-// For this model, or any other with as many halos.
+// For this model, or any other with the same profiles.
 fw_status lens_probe_create(struct lens_probe *probe, const struct fw_device *device,
                             const struct lens_model *model);
 fw_status lens_probe_load(struct lens_probe *probe, const struct lens_model *model);

@@ -76,7 +76,9 @@ def test_statistics_equal_numpys_over_the_single_runs(run, device, method):
     singles = [run(write_fitted(row), *asked_for(), "method=direct") for row in ROWS]
     results = run(write_fitted(), *asked_for(), write_chain(), f"method={method}", device=device)
     assert results.stderr == ""
-    names = {path.rsplit("/", 1)[0] for path in group(results, "samples")}
+    names = {path.rsplit("/", 1)[0] for path in group(results, "samples") if path.endswith("/mean")}
+    chi2 = [single.attrs["observed"]["chi2"] for single in singles]
+    np.testing.assert_allclose(results["samples/observed/chi2"], chi2, rtol=1e-9)
     assert len(names) == 2 * 9 + 2
     for name in names:
         values = np.array([single[name.replace("abs_", "")] for single in singles])
@@ -106,6 +108,24 @@ def test_memory_does_not_grow_with_samples_times_pixels():
     gigabytes, unit = plan.split("memory a rank: ")[1].split()[:2]
     assert unit == "GB"
     assert float(gigabytes) < 3
+
+
+def test_one_row_with_crlf_is_that_rows_model(run):
+    single = run(write_fitted(ROWS[0]), *asked_for(9, 5))
+    chain = write_chain(rows=ROWS[:1])
+    Path("bayes.dat").write_bytes(Path("bayes.dat").read_bytes().replace(b"\n", b"\r\n"))
+    results = run(write_fitted(), *asked_for(9, 5), chain, ranks=2)
+    for name in ("maps/psi", "points/kappa", "observed/delay"):
+        assert not results[f"samples/{name}/std"].any()
+        np.testing.assert_allclose(results[f"samples/{name}/p84"], single[name], rtol=1e-9)
+
+
+def test_samples_that_lack_an_image_are_marked(run):
+    """A weak enough clump images the source only once."""
+    chain = write_chain(["O1 : sigma (km/s)"], [[1100], [300]])
+    results = run(write_fitted(ROWS[0]), "grid=none", "observed=true", chain)
+    assert results["samples/observed/is_shared"].tolist() == [[0, 0], [1, 1]]
+    assert "in some samples 2 images have no predicted image of their own" in results.stderr
 
 
 def test_interrupted_chain_loses_its_short_row(run):
@@ -168,3 +188,11 @@ def test_points_of_real_chains(run, reference, device, folder, model):
         assert np.all(np.abs(kappa) <= 1e-7 * np.fmax(1, np.abs(expected[f"kappa_{statistic}"])))
         assert np.all(np.abs(mu) <= 1e-6 * largest**2)
     assert "abs_mu_p84" in (results.folder / "points.csv").read_text().partition("\n")[0]
+
+
+def test_chi2_of_a_real_chain_is_its_own_column(run, reference, device):
+    folder = reference / "lens/smacs0723/chain"
+    chain = f"samples={{file: '{folder}/bayes.dat', count: 10}}"
+    results = run(folder / "input.par", "grid=none", "observed=true", chain, device=device)
+    expected = np.loadtxt(folder / "bayes.dat")[::11, -1]
+    np.testing.assert_allclose(results["samples/observed/chi2"], expected, atol=0.02, rtol=0)

@@ -138,6 +138,35 @@ def test_random_positions_are_found_from_their_sources(run, device):
     assert results["sources/is_complete"].all()
 
 
+@pytest.mark.parametrize(
+    ("halo", "nearest"),
+    [
+        ({"profile": 12, "c": 5, "m200": 1e15}, 1e-5),
+        ({"profile": 12, "c": 10, "m200": 2e15, "ellipticity": 0.6, "angle_pos": 20}, 1e-5),
+        ({"profile": 12, "c": 3, "m200": 1e13, "ellipticity": 0.1}, 1e-3),
+        (SPHERE, 1e-3),
+        ({"profile": 81, "ellipticity": 0.5, "cut_radius": 50, "v_disp": 1000}, 1e-3),
+    ],
+)
+def test_images_beside_a_cusp_are_found(run, device, halo, nearest):
+    model = write_model(halo)
+    at = np.geomspace(nearest, 1, 30) * np.exp(2.4j * np.arange(30))
+    traced = group(run(model, "grid=none", write_points(x=at.real, y=at.imag)), "points")
+    sources = write_sources(x=at.real - traced["alpha_x"], y=at.imag - traced["alpha_y"])
+    results = run(model, "grid=none", sources, device=device)
+    images = group(results, "images")
+    misses = np.abs(images["x"] + 1j * images["y"] - at[images["source"]])
+    assert images["source"][misses < 1e-8].tolist() == list(range(30))
+    assert results["sources/is_complete"].all()
+
+
+def test_no_line_and_no_image_give_empty_tables(run, device):
+    case = (grid(8, half_width=2), "maps=[]", "critical_lines=true", write_sources(x=[1], y=[1], z=[-99]))
+    results = run(write_model(SPHERE), *case, device=device, ranks=2)
+    assert results["critical_lines/x"].shape == results["images/x"].shape == (0,)
+    assert read_csv(results.folder / "images.csv") == []
+
+
 def test_same_bits_on_three_ranks_and_across_a_checkpoint(run, device):
     model = write_model(
         {**SPHERE, "profile": 1, "ellipticity": 0.4}, {**SPHERE, "v_disp": 200, "x_centre": 20}
@@ -174,6 +203,21 @@ def test_observed_images_of_a_sphere(run, device):
     assert unseen["family"].tolist() == [b"70"]
     np.testing.assert_allclose(unseen["y"], 1 - EINSTEIN, atol=1e-6)
     assert [row["id"] for row in read_csv(results.folder / "observed.csv")] == ["7.1", "7.2", "70a"]
+    assert results.stderr == ""
+
+
+def test_images_that_the_model_does_not_give_are_marked(run):
+    """The source of 1.1 and 1.2 lies outside the Einstein radius, and so has one image, between them."""
+    Path("arcs.dat").write_text(
+        "#REFERENCE 3 10 30\n1.1 50 0 1 1 0 2 0\n1.2 56 0 1 1 0 2 0\n"
+        f"2.1 0 {3.3 + EINSTEIN} 1 1 0 2 0\n2.2 0 {2.7 - EINSTEIN} 1 1 0 2 0\n"
+    )
+    model = write_model(SPHERE, runmode={"reference": "3 10 30"})
+    results = run(model, "grid=none", "observed={file: arcs.dat, sigma: 1}")
+    assert results["observed/is_shared"].tolist() == [1, 1, 0, 0]
+    assert results.attrs["observed"]["chi2"] == pytest.approx(18.18)
+    assert results.attrs["observed"]["rms_unshared"] == pytest.approx(0.3, abs=1e-6)
+    assert "gives 2 images no predicted image of their own (1.1, 1.2)" in results.stderr
 
 
 @pytest.mark.parametrize(

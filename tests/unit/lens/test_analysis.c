@@ -22,7 +22,8 @@ TEST(deflection_stays_within_its_bounds) {
     struct lens_site sites[2 * DISCS];
     assert_ok(lens_probe_create(&probe, &device, &model));
     for (int i = 0; i < DISCS; i++) {
-      const double distance = log_uniform(1e-3, 1e3), radius = distance * log_uniform(1e-2, 3);
+      const double distance = log_uniform(model.halos->profile == LENS_PROFILE_NFW ? 1e-7 : 1e-3, 1e3),
+                   radius = distance * log_uniform(1e-2, 3);
       const double turn = random_between(0, 2 * M_PI), other_turn = random_between(0, 2 * M_PI);
       sites[i] = (struct lens_site){model.halos->x + distance * cos(turn),
                                     model.halos->y + distance * sin(turn), -HUGE_VAL, radius};
