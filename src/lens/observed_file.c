@@ -3,7 +3,6 @@
 #include "lens/lenstool_catalog.h"
 #include "lens/observed.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { MOST_IMAGES = 10000 };
@@ -14,39 +13,64 @@ static const char *family_of_image(struct fw_arena *arena, struct fw_span id) {
   return fw_format(arena, "%.*s", (int)length, id.start);
 }
 
-// The model and the chain name a family by one of its images, or by its own name.
-static bool names_family(struct fw_arena *arena, struct fw_span word, const struct lens_family *family) {
-  const bool is_image = word.length && (memchr(word.start, '.', word.length) ||
-                                        isalpha((unsigned char)word.start[word.length - 1]));
-  return is_image ? strcmp(family_of_image(arena, word), family->name) == 0 : fw_span_is(word, family->name);
+static int64_t family_named(struct fw_span name, const struct lens_observed *observed) {
+  for (int64_t i = observed->family_count - 1; i >= 0; i--)
+    if (fw_span_is(name, observed->families[i].name))
+      return i;
+  return -1;
+}
+
+// The model and the chain name a family by one of its images, by its own name, or as 4.0. Else -1.
+static int64_t family_meant(struct fw_span word, bool prefers_image, const struct lens_observed *observed) {
+  FW_LOCAL_ARENA(arena);
+  const int64_t named = family_named(word, observed);
+  for (int64_t i = 0; (prefers_image || named < 0) && i < observed->count; i++)
+    if (fw_span_is(word, observed->ids[i]))
+      return observed->family[i];
+  return named >= 0 || strspn(word.start, "0123456789") >= word.length
+             ? named
+             : family_named(fw_span_of(family_of_image(&arena, word)), observed);
 }
 
 static int64_t find_family(struct fw_arena *arena, struct fw_span id, struct lens_observed *observed) {
   const char *name = family_of_image(arena, id);
-  for (int64_t i = observed->family_count - 1; i >= 0; i--)
-    if (strcmp(observed->families[i].name, name) == 0)
-      return i;
+  const int64_t known = family_named(fw_span_of(name), observed);
+  if (known >= 0)
+    return known;
   *FW_APPEND(arena, observed->families, observed->family_count) =
       (struct lens_family){name, .chain_column = -1};
   return observed->family_count - 1;
 }
 
-// From `z_m_limit n ID flag z ...`. `fitted` becomes the line where a fit would vary it, unless the chain
-// does.
-static fw_status take_model_redshift(const struct lens_model *model, const struct lens_chain *chain,
-                                     struct lens_family *family, const struct lens_line **fitted) {
-  FW_LOCAL_ARENA(arena);
-  for (int64_t column = 0; chain && column < chain->column_count; column++)
-    if (names_family(&arena, chain->columns[column].image, family))
-      family->chain_column = column;
-  for (const struct lens_line *line = model->image.lines; line < model->image.lines + model->image.line_count;
-       line++) {
-    double flag = 0;
-    if (!fw_span_is(line->keyword, "z_m_limit") || !names_family(&arena, lens_par_word(line, 1), family))
+static void take_chain_columns(const struct lens_chain *chain, struct lens_observed *observed) {
+  for (int64_t column = 0; column < chain->column_count; column++) {
+    const struct fw_span word = chain->columns[column].image;
+    if (word.length == 0 || fw_span_is(word, "arclets"))
       continue;
+    const int64_t family = family_meant(word, true, observed);
+    if (family >= 0 && observed->families[family].z == 0)
+      observed->families[family].chain_column = column;
+    else
+      fw_warn("%s: the column '%.*s' has no effect, since in %s that family %s", chain->path,
+              FW_SPAN_ARGS(chain->columns[column].name), observed->path,
+              family < 0 ? "is absent" : "has its own redshift");
+  }
+}
+
+// From `z_m_limit n ID flag z ...`, for families without one. `fitted` becomes a line where a fit would vary
+// it, unless the chain does.
+static fw_status take_model_redshifts(const struct lens_model *model, struct lens_observed *observed,
+                                      const struct lens_line **fitted) {
+  for (int64_t i = model->image.line_count - 1; i >= 0; i--) { // the last line for a family counts
+    const struct lens_line *line = &model->image.lines[i];
+    const int64_t index =
+        fw_span_is(line->keyword, "z_m_limit") ? family_meant(lens_par_word(line, 1), false, observed) : -1;
+    if (index < 0 || observed->families[index].z != 0)
+      continue;
+    double flag = 0;
     FW_TRY(lens_par_value(line, 2, &flag));
-    FW_TRY(lens_par_value(line, 3, &family->z));
-    *fitted = flag != 0 && family->chain_column < 0 ? line : *fitted;
+    FW_TRY(lens_par_value(line, 3, &observed->families[index].z));
+    *fitted = flag != 0 && observed->families[index].chain_column < 0 ? line : *fitted;
   }
   return FW_OK;
 }
@@ -54,10 +78,11 @@ static fw_status take_model_redshift(const struct lens_model *model, const struc
 static fw_status settle_redshifts(const struct lens_catalog_line *lines, const struct lens_model *model,
                                   const struct lens_chain *chain, struct lens_observed *observed) {
   const struct lens_line *fitted = NULL;
+  if (chain)
+    take_chain_columns(chain, observed);
+  FW_TRY(take_model_redshifts(model, observed, &fitted));
   for (int64_t i = 0; i < observed->count; i++) {
-    struct lens_family *family = &observed->families[observed->family[i]];
-    if (family->z == 0)
-      FW_TRY(take_model_redshift(model, chain, family, &fitted));
+    const struct lens_family *family = &observed->families[observed->family[i]];
     if (family->z == 0)
       return fw_refuse("%s: the family %s has no redshift, neither here nor in a z_m_limit line of %s",
                        lines[i].place, family->name, model->path);

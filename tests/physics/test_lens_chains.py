@@ -120,6 +120,25 @@ def test_one_row_with_crlf_is_that_rows_model(run):
         np.testing.assert_allclose(results[f"samples/{name}/p84"], single[name], rtol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("ids", "family"),
+    [(("11", "12"), "1"), (("A1", "A2"), "A"), (("A1", "A2"), "A1"), (("1.1a", "1.1b"), "1.1")],
+)
+def test_redshift_columns_find_their_family(run, ids, family):
+    def score(z, *words):
+        Path("arcs.dat").write_text(
+            f"#REFERENCE 3 10 30\n{ids[0]} 1 22 1 1 0 0 0\n{ids[1]} 0 -15 1 1 0 0 0\n"
+        )
+        image = {"multfile": "1 arcs.dat", "sigposArcsec": 0.5, "z_m_limit": f"1 {family} 0 {z} 0"}
+        model = write_model(CLUMP, runmode={"reference": "3 10 30"}, image=image)
+        return run(model, "grid=none", "observed=true", *words)
+
+    results = score(2, write_chain([f"Redshift of {ids[1]}", "Redshift of 9.1"], [[3, 4]]))
+    np.testing.assert_allclose(results["samples/observed/delay/p50"], score(3)["observed/delay"], rtol=1e-9)
+    assert results["samples/observed/delay/p50"].max() != results["observed/delay"].max()
+    assert "the column 'Redshift of 9.1' has no effect" in results.stderr
+
+
 def test_samples_that_lack_an_image_are_marked(run):
     """A weak enough clump images the source only once."""
     chain = write_chain(["O1 : sigma (km/s)"], [[1100], [300]])
