@@ -29,6 +29,39 @@ static double miss(const struct lens_observed *observed, int64_t i, const struct
   return image ? hypot(image->x - observed->x[i], image->y - observed->y[i]) : (double)NAN;
 }
 
+static bool is_matched(const struct lens_observed *observed, const struct lens_prediction *prediction,
+                       const struct lens_image *image) {
+  for (int64_t i = 0; i < observed->count; i++)
+    if (prediction->matches[i] == image)
+      return true;
+  return false;
+}
+
+// A close pair that is predicted a little to one side has the same nearest image. Whichever of the two loses
+// less takes a free one instead, unless that is too far off to be its partner.
+static void part_pair(const struct lens_observed *observed, const int64_t pair[2],
+                      struct lens_prediction *prediction) {
+  const struct lens_image *shared = prediction->matches[pair[0]], *best = NULL;
+  const double separation =
+      hypot(observed->x[pair[0]] - observed->x[pair[1]], observed->y[pair[0]] - observed->y[pair[1]]);
+  double least_loss = HUGE_VAL;
+  int64_t mover = pair[0];
+  for (const struct lens_image *image = prediction->all.images;
+       image < prediction->all.images + prediction->all.count; image++) {
+    if (image->source != shared->source || is_matched(observed, prediction, image))
+      continue;
+    for (int k = 0; k < 2; k++) {
+      const double before = miss(observed, pair[k], shared), after = miss(observed, pair[k], image);
+      if (after < 2 * separation && after * after - before * before < least_loss) {
+        least_loss = after * after - before * before;
+        best = image;
+        mover = pair[k];
+      }
+    }
+  }
+  prediction->matches[mover] = best ? best : shared;
+}
+
 static void score(struct fw_arena *arena, const struct lens_observed *observed,
                   struct lens_prediction *prediction) {
   prediction->is_shared = FW_NEW(arena, int32_t, observed->count);
@@ -62,6 +95,10 @@ fw_status lens_predict(struct fw_arena *arena, const struct lens_observed *obser
           !(miss(observed, i, prediction->matches[i]) <= miss(observed, i, image)))
         prediction->matches[i] = image;
   }
+  for (int64_t i = 0; i < observed->count; i++)
+    for (int64_t other = 0; prediction->matches[i] && other < i; other++)
+      if (prediction->matches[other] == prediction->matches[i])
+        part_pair(observed, (int64_t[]){other, i}, prediction);
   score(arena, observed, prediction);
   return FW_OK;
 }
@@ -95,13 +132,9 @@ static int64_t describe_counter_images(const struct lens_observed *observed,
   const struct lens_images *all = &prediction->all;
   const struct lens_image **unseen = FW_NEW(results->arena, const struct lens_image *, all->count);
   const char **families = FW_NEW(results->arena, const char *, all->count);
-  bool *is_matched = FW_NEW(results->arena, bool, all->count);
-  for (int64_t i = 0; i < observed->count; i++)
-    if (prediction->matches[i])
-      is_matched[prediction->matches[i] - all->images] = true;
   int64_t count = 0;
   for (int64_t k = 0; k < all->count; k++)
-    if (!is_matched[k]) {
+    if (!is_matched(observed, prediction, &all->images[k])) {
       families[count] = observed->families[all->images[k].source].name;
       unseen[count++] = &all->images[k];
     }

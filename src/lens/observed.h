@@ -28,7 +28,7 @@ fw_status lens_read_observed(struct fw_inputs *inputs, const struct fw_node *key
                              struct lens_observed *observed);
 
 // Each family's source is the mean of its images, traced back; each image is matched with that source's
-// nearest.
+// nearest, or with the next where two would have the same.
 struct lens_prediction {
   struct lens_source *sources;       // of each family
   double *source_residuals;          // of each observed image

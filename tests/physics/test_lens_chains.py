@@ -211,7 +211,7 @@ def test_points_of_real_chains(run, reference, device, folder, model):
 
 def test_chi2_of_a_real_chain_is_its_own_column(run, reference, device):
     folder = reference / "lens/smacs0723/chain"
-    chain = f"samples={{file: '{folder}/bayes.dat', count: 10}}"
+    chain = f"samples={folder}/bayes.dat"
     results = run(folder / "input.par", "grid=none", "observed=true", chain, device=device)
-    expected = np.loadtxt(folder / "bayes.dat")[::11, -1]
+    expected = np.loadtxt(folder / "bayes.dat")[:, -1]
     np.testing.assert_allclose(results["samples/observed/chi2"], expected, atol=0.02, rtol=0)

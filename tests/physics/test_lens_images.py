@@ -206,6 +206,14 @@ def test_observed_images_of_a_sphere(run, device):
     assert results.stderr == ""
 
 
+def test_two_images_with_the_same_nearest_are_parted(run):
+    Path("arcs.dat").write_text("#REFERENCE 3 10 30\n1.1 30 0 1 1 0 2 0\n1.2 5 0 1 1 0 2 0\n")
+    model = write_model(SPHERE, runmode={"reference": "3 10 30"})
+    results = run(model, "grid=none", "observed={file: arcs.dat, sigma: 1}")
+    np.testing.assert_allclose(results["observed/x"], [17.5, 17.5 - 2 * EINSTEIN], atol=1e-6)
+    assert results["counter_images/x"].size == 0
+
+
 def test_images_that_the_model_does_not_give_are_marked(run):
     """The source of 1.1 and 1.2 lies outside the Einstein radius, and so has one image, between them."""
     Path("arcs.dat").write_text(
