@@ -2,7 +2,7 @@
 #include "fdtd/pass_cpu.h"
 #include "fdtd/point_stages.h"
 
-enum { ITEMS_WORTH_THREADS = 1000 };
+enum { ITEMS_WORTH_THREADS = 1000, ITEMS_AHEAD = 6 };
 
 static fw_status sum_energy(struct fw_stream *stream, const struct fdtd_layout *layout, const void *state,
                             double *sums) {
@@ -24,13 +24,54 @@ static fw_status sum_energy(struct fw_stream *stream, const struct fdtd_layout *
   return FW_OK;
 }
 
+#define NUMBER_STAGE(name, type) name##_stage,
+enum stage { FDTD_STAGES(NUMBER_STAGE) STAGE_COUNT };
+
+// What a stage touches at each segment of its list, and one plane beyond. Segments lie far apart, so the
+// processor cannot guess.
+enum { STATE_E = 1, STATE_H = 2, SCRATCH_E = 4, SCRATCH_H = 8 };
+static const struct touches {
+  unsigned own, beyond;
+  bool lists_specials;
+} touches_of[STAGE_COUNT] = {
+    [foresee_h_stage] = {STATE_H | SCRATCH_H | STATE_E, STATE_E},
+    [foresee_curl_stage] = {SCRATCH_E | SCRATCH_H, 0, true},
+    [find_first_increment_stage] = {SCRATCH_H, SCRATCH_E, true},
+    [add_first_increment_stage] = {STATE_E | STATE_H, SCRATCH_H},
+    [add_second_poles_stage] = {STATE_E | STATE_H, 0, true},
+    [recall_curl_stage] = {STATE_H | SCRATCH_E, 0, true},
+    [add_second_tensor_stage] = {STATE_E, SCRATCH_E, true},
+};
+
+FW_INLINE void call_item(const struct fdtd_listed *work, int64_t item, struct touches touches) {
+  const int64_t entry = fdtd_entry_of(work, item);
+  const struct fdtd_special *special = (const struct fdtd_special *)work->list + entry;
+  const struct fdtd_segment *segment = (const struct fdtd_segment *)work->list + entry;
+  const struct fdtd_site site = touches.lists_specials
+                                    ? fdtd_site_of(work, item, special->x, special->y, special->z)
+                                    : fdtd_site_of(work, item, segment->x, segment->y, segment->z);
+  const int64_t beyond = site.at[2] + 1 < work->layout.size[2] ? work->layout.plane : 0;
+  FDTD_EACH (i, 4)
+    FDTD_EACH (c, 3) {
+      const real *values = (const real *)(i < 2 ? work->state : work->scratch) +
+                           fdtd_site_offset(site, (enum fdtd_field)(i % 2)) + c * work->layout.pitch;
+      if (touches.own >> i & 1)
+        fdtd_call_to_cache(values);
+      if (touches.beyond >> i & 1)
+        fdtd_call_to_cache(values + beyond);
+    }
+}
+
 // The loop is a function apart, so that a short one can run without the cost of a parallel region.
 #define DEFINE_STAGE(name, type)                                                                             \
   static void name##_items(const struct type *given, int64_t first, int64_t end) {                           \
     const unsigned mode = fdtd_flush_underflow();                                                            \
     const struct type work = *given;                                                                         \
-    for (int64_t item = first; item < end; item++)                                                           \
+    for (int64_t item = first; item < end; item++) {                                                         \
+      if (touches_of[name##_stage].own && item + ITEMS_AHEAD < end)                                          \
+        call_item((const void *)&work, item + ITEMS_AHEAD, touches_of[name##_stage]);                        \
       fdtd_##name(&work, item);                                                                              \
+    }                                                                                                        \
     fdtd_restore_underflow(mode);                                                                            \
   }                                                                                                          \
   static fw_status name(struct fw_stream *stream, const struct type *work) {                                 \

@@ -1,195 +1,184 @@
-// Two steps in one pass over memory, on the CPU. A thread takes some rows through a run of planes; the first
-// step goes to a ring of three planes that stays in its cache, and the second follows one plane behind.
+// Two steps in one pass over memory, on the CPU. A thread takes some rows through a run of planes; one plane
+// of the first step's results stays in its cache, and the second step follows one plane behind.
 #pragma once
 
-#include "fdtd/processor.h"
-#include "fdtd/sites.h"
+#include "fdtd/row_cpu.h"
 
 #include <omp.h>
 
 enum {
-  RING_PLANES = 3,
   RIM_ROWS = 3,
-  ROWS_AHEAD = 2,
   CACHED_BYTES = 20000000,
-  RING_BYTES = 400000,
-  FEWEST_ROWS = 8,
+  KEPT_BYTES = 200000,
+  FEWEST_ROWS = 16,
   CELLS_WORTH_THREADS = 20000
 };
 
+// A thread's room holds a row of results, a row of zeros, the rows of the first step in a ring that is one
+// longer than a plane of them, and a plane of the second step's H.
 struct fdtd_tiling {
   int rows, tiles; // along y
   int threads;
-  bool streams; // the result will not stay in the cache anyway
-  int64_t ring_row, ring;
-  real *rings;
-};
-
-// Psi is NULL along an axis where the row has none.
-struct row {
-  real *fields, *psi[3];
+  bool streams;                        // the result will not stay in the cache anyway
+  int64_t zeros, ring, second_h, room; // where they start and the room ends, in reals
+  int64_t kept_psi[3], kept_row;       // likewise in a row of the ring
+  real *rooms;
 };
 
 struct tile {
   const struct fdtd_layout *layout;
-  real *from, *to, *ring;
-  int64_t ring_row, ring_plane;
+  const struct fdtd_tiling *tiling;
+  real *from, *to, *room;
   int first[3], end[3];
-  bool streams;
 };
 
 static fw_status tile(const struct fw_device *device, const struct fdtd_layout *layout,
                       struct fdtd_tiling **result) {
   struct fdtd_tiling *tiling = *result = FW_NEW(device->arena, struct fdtd_tiling, 1);
   const int rows = layout->own_end[1] - layout->own_first[1];
-  const int64_t most = fw_max(RING_BYTES / (RING_PLANES * layout->row * (int64_t)sizeof(real)), FEWEST_ROWS);
+  const int64_t fields =
+      (stepped_width(layout) / FW_LANES + 1) * (int64_t)(sizeof(struct kept) / sizeof(real));
+  const int64_t most = fw_max(KEPT_BYTES / (fields * (int64_t)sizeof(real)), FEWEST_ROWS);
   const bool is_small = (int64_t)layout->size[0] * layout->size[1] * layout->size[2] < CELLS_WORTH_THREADS;
   tiling->threads = is_small ? 1 : omp_get_max_threads();
   tiling->streams = layout->parts * layout->part * (int64_t)sizeof(real) > CACHED_BYTES;
   tiling->tiles = (int)fw_divide_up(rows, most);
   tiling->rows = (int)fw_divide_up(rows, tiling->tiles);
-  tiling->ring_row = layout->row + 8 * layout->pitch + FW_LANES;
-  tiling->ring = RING_PLANES * (tiling->rows + RIM_ROWS) * tiling->ring_row;
-  return fw_device_allocate(device, &tiling->rings, (size_t)(tiling->threads * tiling->ring) * sizeof(real));
+  tiling->kept_row = fields;
+  for (int axis = 0; axis < 3; axis++) {
+    tiling->kept_psi[axis] = tiling->kept_row;
+    tiling->kept_row += 4 * layout->layers[axis].slot;
+  }
+  const int64_t plane = fw_min(tiling->rows + RIM_ROWS, layout->size[1]);
+  tiling->zeros = layout->row + 8 * layout->pitch;
+  tiling->ring = tiling->zeros + fields;
+  tiling->second_h = tiling->ring + (plane + 1) * tiling->kept_row;
+  tiling->room = fw_round_up(tiling->second_h + plane * 3 * layout->pitch, FDTD_LINE_BYTES / sizeof(real));
+  return fw_device_allocate(device, &tiling->rooms, (size_t)(tiling->threads * tiling->room) * sizeof(real));
 }
 
-FW_INLINE struct row stored_row(const struct fdtd_layout *layout, real *state, int y, int z) {
+FW_INLINE struct stored stored_row(const struct fdtd_layout *layout, real *state, int y, int z) {
   real *fields = state + fdtd_offset(layout, 0, 0, y, z);
-  return (struct row){
+  return (struct stored){
       fields,
       {fields + 6 * layout->pitch,
        fdtd_is_in_layer(&layout->layers[1], y) ? state + fdtd_psi_offset(layout, 1, 0, y, z) : NULL,
        fdtd_is_in_layer(&layout->layers[2], z) ? state + fdtd_psi_offset(layout, 2, 0, y, z) : NULL}};
 }
 
-FW_INLINE struct row ring_row(const struct tile *tile, int y, int z) {
+FW_INLINE void describe_row(const struct tile *tile, real *state, real *kept, int y, int z, struct row *row) {
   const struct fdtd_layout *layout = tile->layout;
-  real *fields =
-      tile->ring + (unsigned)z % RING_PLANES * tile->ring_plane + (y - tile->first[1] + 2) * tile->ring_row;
-  return (struct row){
-      fields, {fields + 6 * layout->pitch, fields + layout->row, fields + layout->row + 4 * layout->pitch}};
-}
-
-// The fields that the update of one field differentiates, in the first step or the second.
-FW_INLINE const real *other_field(const struct tile *tile, enum fdtd_field updated, int step, int y, int z) {
-  const struct fdtd_layout *layout = tile->layout;
-  if ((unsigned)y >= (unsigned)layout->size[1] || (unsigned)z >= (unsigned)layout->size[2])
-    return (const real *)layout->zeros;
-  if (updated == FDTD_H)
-    return step == 0 ? tile->from + fdtd_offset(layout, 0, 0, y, z) : ring_row(tile, y, z).fields;
-  return ring_row(tile, y, z).fields + 3 * layout->pitch;
-}
-
-// Where an update reads and writes a row's values of one kind, such as a field or its psi along an axis.
-struct traffic {
-  const real *from;
-  real *kept, *written;  // in the ring, and in memory
-  int64_t stride, ahead; // to the next component, and to the same place in a coming row
-};
-
-// What becomes of a result: the first step's stay in the ring, and so does H for the second step's E.
-enum { KEEP = 1, WRITE = 2, STREAM = 4 };
-
-// The processor's own guesses fall behind, since memory is only met in some updates, and in short stretches.
-FW_INLINE void put(struct traffic traffic, int ways, int64_t at, lanes value) {
-  if (ways & KEEP)
-    fdtd_store(traffic.kept + at, value);
-  if (ways & STREAM)
-    fdtd_stream(traffic.written + at, value);
-  if (ways & WRITE) {
-    fdtd_call_to_cache(traffic.written + at + traffic.ahead);
-    fdtd_store(traffic.written + at, value);
+  row->stored = stored_row(layout, state, y, z);
+  row->kept = (struct kept *)kept;
+  FDTD_EACH (axis, 3)
+    row->psi[axis] = (struct kept_psi *)(kept + tile->tiling->kept_psi[axis]);
+  FDTD_EACH (field, 2) {
+    row->records[field] = fdtd_row_records(layout, (enum fdtd_field)field, y, z);
+    row->decay[1][field] = ((const real *)layout->decay[1][field])[y];
+    row->decay[2][field] = ((const real *)layout->decay[2][field])[z];
   }
 }
 
-FW_INLINE void stretch(lanes slopes[2], lanes decay, struct traffic psi, int step, int ways, int x) {
-  FDTD_EACH (k, 2) {
-    lanes value = lanes_load(psi.from + k * psi.stride + x);
-    if (step == 0)
-      fdtd_call_to_cache(psi.from + k * psi.stride + x + psi.ahead);
-    slopes[k] = fdtd_stretch(slopes[k], decay, &value);
-    put(psi, step == 0 ? KEEP : ways & ~KEEP, k * psi.stride + x, value);
-  }
+FW_INLINE const real *e_beside(const struct tile *tile, int axis, int y, int z) {
+  const struct fdtd_layout *layout = tile->layout;
+  return layout->is_flat[axis] || (axis == 1 ? y : z) + 1 < layout->size[axis]
+             ? tile->from + fdtd_offset(layout, 0, 0, y, z) + fdtd_axis_step(layout, axis)
+             : layout->zeros;
 }
 
-FW_INLINE void update_row(const struct tile *tile, enum fdtd_field field, int step, int y, int z, int ways,
-                          bool is_inner) {
+// Also calls for the records of the next plane, which say where its coefficients are to be called from.
+FW_INLINE struct coming coming_row(const struct tile *tile, int y, int z) {
   const struct fdtd_layout *layout = tile->layout;
-  const struct row kept = ring_row(tile, y, z),
-                   stored = stored_row(layout, step ? tile->to : tile->from, y, z);
-  const struct row from = step ? kept : stored;
-  const int64_t way = field == FDTD_H ? 1 : -1, pitch = layout->pitch, first = 3 * field * pitch;
-  const struct traffic values = {from.fields + first, kept.fields + first, stored.fields + first, pitch,
-                                 ROWS_AHEAD * layout->row};
-  struct traffic psi[3] = {0};
-  bool has_psi[3];
-  real decay[3];
-  FDTD_EACH (axis, 3) {
-    const int64_t slot = layout->layers[axis].slot, at = 2 * field * slot;
-    has_psi[axis] = axis == 0 || (!is_inner && stored.psi[axis]);
-    decay[axis] =
-        axis > 0 && has_psi[axis] ? ((const real *)layout->decay[axis][field])[axis == 1 ? y : z] : 1;
-    if (has_psi[axis])
-      psi[axis] = (struct traffic){from.psi[axis] + at, kept.psi[axis] + at, stored.psi[axis] + at, slot,
-                                   ROWS_AHEAD * layout->layers[axis].stride[1]};
-  }
-  const real *own = other_field(tile, field, step, y, z);
-  const real *along_y = layout->is_flat[1] ? own : other_field(tile, field, step, y + (int)way, z);
-  const real *along_z = layout->is_flat[2] ? own : other_field(tile, field, step, y, z + (int)way);
-  const real *coming = values.from + values.ahead + (field == FDTD_E ? layout->plane : 0);
-  const int32_t *records = fdtd_row_records(layout, field, y, z);
-  const void *pool = layout->pool[field];
-  const real courant = (real)layout->courant, *decay_x = layout->decay[0][field];
-  const struct fdtd_layer layer_x = layout->layers[0];
-
-  // Whole segments, since the stages leave scratch values in all their cells.
-  const int width = (int)fw_round_up(layout->size[0], FDTD_SEGMENT);
-  for (int x = 0; x < width; x += FW_LANES) {
-    struct fdtd_slopes slopes =
-        fdtd_row_slopes(field, own + x, along_y + x, along_z + x, (int)pitch, x + FW_LANES == pitch);
-    if (fdtd_is_in_layer(&layer_x, x))
-      stretch(slopes.of[0], lanes_load(decay_x + x), psi[0], step, ways, fdtd_layer_cells_below(&layer_x, x));
-    FDTD_EACH (axis, 3)
-      if (axis > 0 && has_psi[axis])
-        stretch(slopes.of[axis], lanes_of(decay[axis]), psi[axis], step, ways, x);
-    const struct fdtd_vector curl = fdtd_curl(&slopes), old = fdtd_load_vector(values.from + x, (int)pitch);
-    const struct fdtd_vector coefficient = fdtd_row_coefficients(records, pool, courant, (unsigned)x);
-    FDTD_EACH (c, 3) {
-      if (step == 0)
-        fdtd_call_to_cache(coming + c * pitch + x);
-      put(values, ways, c * pitch + x, fdtd_advance(field, old.of[c], coefficient.of[c], curl.of[c]));
-    }
-  }
+  const struct stored stored = stored_row(layout, tile->from, y, z);
+  struct coming coming = {e_beside(tile, 2, y, z), stored.fields + 3 * layout->pitch};
+  FDTD_EACH (axis, 3)
+    coming.psi[axis] = stored.psi[axis] ? stored.psi[axis] : coming.h;
+  coming.records = fdtd_row_records(layout, FDTD_E, y, z);
+  fdtd_call_to_cache(fdtd_row_records(layout, FDTD_E, y, (int)fw_min(z + 1, layout->size[2] - 1)));
+  return coming;
 }
 
-FW_INLINE void update(const struct tile *tile, enum fdtd_field field, int step, int y, int z) {
-  // How far each of the four updates reaches beyond the tile, down and up.
-  const int down = 2 - step - (field == FDTD_E), up = 1 - step;
+FW_INLINE void stream_values(real *to, const real *from, int64_t count) {
+  for (int64_t i = 0; i < count; i += FW_LANES)
+    fdtd_stream(to + i, lanes_load(from + i));
+}
+
+FW_INLINE void stream_owed(const struct fdtd_layout *layout, struct row *row) {
+  if (row->owed)
+    stream_values(row->owed, row->results, 6 * (int64_t)stepped_width(layout));
+  row->owed = NULL;
+}
+
+// Results go by way of the room if they are the rim's, which nobody wants, or are to be streamed: that is
+// only fast for whole cache lines in order. The fields are left owed, for the next first step to stream as it
+// goes.
+FW_INLINE void finish_row(const struct tile *tile, struct row *row, bool is_written) {
   const struct fdtd_layout *layout = tile->layout;
-  if (y < tile->first[1] - down || y >= tile->end[1] + up || z < tile->first[2] - down || z < 0 ||
-      z >= layout->size[2])
+  const struct stored to = row->stored;
+  struct stored *held = &row->stored;
+  if (!is_written || tile->tiling->streams) {
+    *held = (struct stored){tile->room,
+                            {tile->room + 6 * layout->pitch, to.psi[1] ? tile->room + layout->row : NULL,
+                             to.psi[2] ? tile->room + layout->row + 4 * layout->pitch : NULL}};
+  }
+  second_step(layout, row);
+  if (!is_written || !tile->tiling->streams)
     return;
-  const bool is_written = step == 1 && (field == FDTD_E || (y >= tile->first[1] && z >= tile->first[2]));
-  const int ways = (step == 0 || field == FDTD_H ? KEEP : 0) | (!is_written     ? 0
-                                                                : tile->streams ? STREAM
-                                                                                : WRITE);
-  if (fdtd_is_in_layer(&layout->layers[1], y) || fdtd_is_in_layer(&layout->layers[2], z))
-    update_row(tile, field, step, y, z, ways, false);
-  else if (ways & STREAM)
-    update_row(tile, field, step, y, z, (ways & KEEP) | STREAM, true);
-  else
-    update_row(tile, field, step, y, z, ways & ~STREAM, true);
+  const int64_t later = 6 * (int64_t)stepped_width(layout);
+  row->owed = to.fields;
+  stream_values(to.fields + later, held->fields + later, layout->row - later);
+  for (int axis = 1; axis < 3; axis++)
+    if (to.psi[axis])
+      stream_values(to.psi[axis], held->psi[axis], 4 * layout->pitch);
 }
 
+// The first step reaches two cells below the tile and one above, and the second step one below.
 static void pass_tile(const struct tile *tile) {
-  for (int z = tile->first[2] - 2; z <= tile->end[2]; z++)
-    for (int y = (int)fw_max(tile->first[1] - 2, 0); y < fw_min(tile->end[1] + 1, tile->layout->size[1]);
-         y++) {
-      update(tile, FDTD_H, 0, y, z);
-      update(tile, FDTD_E, 0, y, z);
-      update(tile, FDTD_H, 1, y, z - 1);
-      update(tile, FDTD_E, 1, y, z - 1);
+  const struct fdtd_layout *layout = tile->layout;
+  const struct fdtd_tiling *tiling = tile->tiling;
+  const int first_y = (int)fw_max(tile->first[1] - 2, 0),
+            end_y = (int)fw_min(tile->end[1] + 1, layout->size[1]);
+  const int first_z = (int)fw_max(tile->first[2] - 2, 0);
+  const int rows = end_y - first_y;
+  const struct kept *zeros = (const struct kept *)(tile->room + tiling->zeros);
+  real *ring = tile->room + tiling->ring, *ring_end = ring + (rows + 1) * tiling->kept_row;
+  const int64_t h_row = 3 * layout->pitch;
+  if (first_z == 0 && !layout->is_flat[2])
+    memset(tile->room + tiling->second_h, 0, (size_t)(rows * h_row) * sizeof(real));
+
+  struct row row = {.results = tile->room};
+
+  // The ring's rows for y - 1 and y in this plane, and for y and y + 1 in that behind.
+  real *below = ring_end - tiling->kept_row, *own = ring, *behind = ring + tiling->kept_row;
+  for (int z = first_z; z <= tile->end[2]; z++)
+    for (int y = first_y; y < end_y; y++) {
+      real *above = behind + tiling->kept_row == ring_end ? ring : behind + tiling->kept_row;
+      if (z < layout->size[2]) {
+        describe_row(tile, tile->from, own, y, z, &row);
+        FDTD_EACH (i, 2)
+          row.stored_beyond[i] = e_beside(tile, i + 1, y, z);
+        row.kept_before[0] = y > first_y ? (struct kept *)below : zeros;
+        row.kept_before[1] = z > first_z ? (struct kept *)behind : zeros;
+        row.coming = y + 1 < end_y ? coming_row(tile, y + 1, z)
+                                   : coming_row(tile, first_y, (int)fw_min(z + 1, layout->size[2] - 1));
+        first_step(layout, &row);
+        row.owed = NULL;
+      }
+      stream_owed(layout, &row);
+      if (z > first_z && z >= tile->first[2] && y >= tile->first[1] - 1 && y < tile->end[1]) {
+        describe_row(tile, tile->to, behind, y, z - 1, &row);
+        row.kept_beyond[0] = y + 1 < end_y ? (struct kept *)above : zeros;
+        row.kept_beyond[1] = z < layout->size[2] ? (struct kept *)own : zeros;
+        real *h = tile->room + tiling->second_h + (y - first_y) * h_row;
+        row.h = (struct fdtd_vector *)h;
+        row.h_below = y > first_y ? (struct fdtd_vector *)(h - h_row) : &zeros->e;
+        finish_row(tile, &row, y >= tile->first[1] && z > tile->first[2]);
+      }
+      below = own;
+      own = behind;
+      behind = above;
     }
+  stream_owed(layout, &row);
 }
 
 // Each thread takes an equal run of the planes of all tiles, laid end to end.
@@ -207,14 +196,12 @@ static fw_status pass(struct fw_stream *stream, const struct fdtd_layout *layout
                 z = first + (int)(at % planes);
       const int64_t part = column / tiling->tiles * layout->part;
       pass_tile(&(struct tile){layout,
+                               tiling,
                                (real *)from + part,
                                (real *)to + part,
-                               tiling->rings + thread * tiling->ring,
-                               tiling->ring_row,
-                               tiling->ring / RING_PLANES,
+                               tiling->rooms + thread * tiling->room,
                                {0, y, z},
-                               {0, (int)fw_min(y + tiling->rows, layout->own_end[1]), z + (int)count},
-                               tiling->streams});
+                               {0, (int)fw_min(y + tiling->rows, layout->own_end[1]), z + (int)count}});
       at += count;
     }
     fdtd_end_streams();

@@ -3,6 +3,18 @@
 
 #include "core/lanes.h"
 
+enum { FDTD_LINE_BYTES = 64 };
+
+// The FW_LANES values from lane `first` on, of two vectors laid end to end.
+FW_INLINE lanes fdtd_lanes_from(lanes low, lanes high, int first) {
+#ifdef __clang__
+  const lanes both[2] = {low, high};
+  return lanes_load((const real *)both + first);
+#else
+  return __builtin_shuffle(low, high, LANES_CONVERT(lanes_indices(), lane_bits) + first);
+#endif
+}
+
 // To the second level, where more lines can be under way than to the first.
 FW_INLINE void fdtd_call_to_cache(const void *line) {
   __builtin_prefetch(line, 0, 2);

@@ -133,6 +133,15 @@ def test_ranks_and_threads_do_not_change_a_bit(seed, run, device):
     )
 
 
+def test_a_grid_that_outgrows_the_cache_has_the_bits_of_its_slabs_that_do_not(run):
+    case = program.CONFIG / "bench/fdtd_body.yaml"
+    words = ["resolution=90", "stop={steps: 120}", "monitors={all: {kind: dft, frequencies: 8}}"]
+    program.assert_same_bits(
+        run(case, *words, env={"OMP_NUM_THREADS": "2"}),
+        run(case, *words, ranks=3, env={"OMP_NUM_THREADS": "1"}),
+    )
+
+
 @pytest.mark.parametrize("seed", range(16))
 def test_the_gpu_agrees_with_the_cpu(seed, run, gpu):
     case = {**rich_case(seed), "precision": "single" if seed < 8 else "double"}
