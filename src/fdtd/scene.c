@@ -142,12 +142,18 @@ static struct fdtd_cuboid whole_cell(const struct fdtd_grid *grid) {
   return (struct fdtd_cuboid){{0}, {-corner[0], -corner[1], -corner[2]}};
 }
 
-static bool has_effect(const struct fdtd_grid *grid, const struct fdtd_object *object) {
-  const struct fdtd_cuboid cell = whole_cell(grid);
+static bool is_sheet(const struct fdtd_grid *grid, const struct fdtd_shape *shape) {
   for (int axis = 0; axis < 3; axis++)
-    if (object->shape.reach[axis] == 0 && !grid->is_flat[axis] && !object->material->is_pec)
-      return false;
-  return fdtd_overlap_of(&object->shape, &cell) != FDTD_APART;
+    if (shape->reach[axis] == 0 && !grid->is_flat[axis])
+      return true;
+  return false;
+}
+
+// Without thickness, an object can only be a conducting sheet or a hole in one.
+static bool has_effect(const struct fdtd_grid *grid, const struct fdtd_object *object, bool has_sheet) {
+  const struct fdtd_cuboid cell = whole_cell(grid);
+  return (has_sheet || !is_sheet(grid, &object->shape)) &&
+         fdtd_overlap_of(&object->shape, &cell) != FDTD_APART;
 }
 
 static fw_status check_materials(struct fdtd_scene *scene) {
@@ -183,14 +189,16 @@ fw_status fdtd_read_scene(struct fw_job *job, const struct fdtd_grid *grid, stru
   FW_TRY(fdtd_find_material(&scene->materials, given, "background", &scene->all.base));
   struct fdtd_object *objects = NULL;
   int64_t count = 0, unseen = 0;
+  bool has_sheet = false;
   for (int64_t i = 0; geometry && i < geometry->count; i++) {
     struct fdtd_object object;
     const int64_t first = count;
     FW_TRY(read_object(job, scene, geometry->items[i], &object));
     FW_TRY(add_images(job->arena, grid, geometry->items[i], object, &objects, &count));
+    has_sheet |= object.material->is_pec && is_sheet(grid, &object.shape);
     bool is_seen = false;
     for (int64_t image = first; image < count; image++)
-      is_seen |= has_effect(grid, &objects[image]);
+      is_seen |= has_effect(grid, &objects[image], has_sheet);
     if (!is_seen && unseen++ == 0)
       fw_warn("%s: geometry.%ld has no effect: it has no volume inside the cell", geometry->items[i]->place,
               i);
@@ -218,6 +226,15 @@ void fdtd_narrow_view(const struct fdtd_view *wide, const struct fdtd_cuboid *bo
     if (overlap != FDTD_APART)
       narrow->objects[narrow->count++] = object;
   }
+}
+
+struct fdtd_cuboid fdtd_cube_at(const struct fdtd_grid *grid, const double position[3], double side) {
+  struct fdtd_cuboid cube;
+  for (int axis = 0; axis < 3; axis++) {
+    cube.center[axis] = position[axis];
+    cube.reach[axis] = grid->is_flat[axis] ? 0 : side * grid->h / 2;
+  }
+  return cube;
 }
 
 struct fdtd_cuboid fdtd_surroundings(const struct fdtd_grid *grid, const double low[3],

@@ -37,6 +37,9 @@ struct fdtd_view fdtd_empty_view(struct fw_arena *arena, const struct fdtd_scene
 
 void fdtd_narrow_view(const struct fdtd_view *wide, const struct fdtd_cuboid *box, struct fdtd_view *narrow);
 
+// The side is in cells.
+struct fdtd_cuboid fdtd_cube_at(const struct fdtd_grid *grid, const double position[3], double side);
+
 // All that smoothing may look at for the cells whose nodes lie between these positions.
 struct fdtd_cuboid fdtd_surroundings(const struct fdtd_grid *grid, const double low[3], const double high[3]);
 

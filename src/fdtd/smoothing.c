@@ -1,5 +1,7 @@
 #include "fdtd/smoothing.h"
 
+#include "fdtd/conductors.h"
+
 #include <math.h>
 
 // A mean of poles is right along a surface. Across one it would resonate where its eps passes through zero,
@@ -29,15 +31,6 @@ struct mixture {
 
 static double dot(const double a[3], const double b[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-static struct fdtd_cuboid cube_at(const struct fdtd_grid *grid, const double position[3], double side) {
-  struct fdtd_cuboid cube;
-  for (int axis = 0; axis < 3; axis++) {
-    cube.center[axis] = position[axis];
-    cube.reach[axis] = grid->is_flat[axis] ? 0 : side * grid->h / 2;
-  }
-  return cube;
 }
 
 static struct fdtd_voxel_mean value_of(const struct fdtd_material *material, enum fdtd_field field) {
@@ -116,18 +109,6 @@ static void mix(const struct fdtd_view *view, const struct fdtd_cuboid *cube, en
     mixture->layers[i].share /= beneath;
 }
 
-// A point on the surface of a perfect conductor belongs to it, so that a sheet of no thickness counts.
-static bool is_in_conductor(const struct fdtd_grid *grid, const struct fdtd_view *view,
-                            const double position[3]) {
-  const struct fdtd_cuboid speck = cube_at(grid, position, 1e-5);
-  for (int64_t i = 0; i < view->count; i++) {
-    const bool is_pec = view->objects[i]->material->is_pec;
-    if (fdtd_overlap_of(&view->objects[i]->shape, &speck) >= (is_pec ? FDTD_CUT : FDTD_INSIDE))
-      return is_pec;
-  }
-  return view->base->is_pec;
-}
-
 static bool may_hold(const struct fdtd_view *view, bool (*test)(const struct fdtd_material *)) {
   for (int64_t i = 0; i < view->count; i++)
     if (test(view->objects[i]->material))
@@ -155,10 +136,10 @@ void fdtd_medium_at(const struct fdtd_scene *scene, const struct fdtd_view *view
                     const double position[3], struct fdtd_local_medium *medium) {
   const enum fdtd_field field = component / 3;
   medium->inverse = medium->share_count = 0;
-  if (field == FDTD_E && may_hold(view, is_conductor) && is_in_conductor(scene->grid, view, position))
+  if (field == FDTD_E && may_hold(view, is_conductor) && fdtd_is_in_conductor(scene->grid, view, position))
     return;
-  const struct fdtd_cuboid cube = cube_at(scene->grid, position, 1),
-                           speck = cube_at(scene->grid, position, 1e-5);
+  const struct fdtd_cuboid cube = fdtd_cube_at(scene->grid, position, 1),
+                           speck = fdtd_cube_at(scene->grid, position, 1e-5);
   struct mixture mixture;
   mix(view, scene->smoothing == FDTD_STAIRCASE ? &speck : &cube, field, &mixture);
   const double across = pow(mixture.normal[component % 3], 2);
@@ -219,14 +200,14 @@ void fdtd_off_diagonal_at(const struct fdtd_scene *scene, const struct fdtd_view
                           const double position[3], double terms[3]) {
   terms[0] = terms[1] = terms[2] = 0;
   struct mixture mixture, around;
-  const struct fdtd_cuboid cube = cube_at(scene->grid, position, 1),
-                           edges = cube_at(scene->grid, position, 2.01);
+  const struct fdtd_cuboid cube = fdtd_cube_at(scene->grid, position, 1),
+                           edges = fdtd_cube_at(scene->grid, position, 2.01);
   mix(view, &cube, FDTD_E, &mixture);
   if (!mixture.is_slanted)
     return;
   if (may_hold(view, is_no_dielectric)) {
     mix(view, &edges, FDTD_E, &around);
-    if (around.has_currents || around.has_conductor || is_in_conductor(scene->grid, view, position))
+    if (around.has_currents || around.has_conductor || fdtd_is_in_conductor(scene->grid, view, position))
       return;
   }
   for (int pair = 0; pair < 3; pair++)

@@ -39,6 +39,11 @@ class Axis:
             offset = (offset + period / 2) % period - period / 2
         return self.along((abs(offset) < size / 2) | self.is_flat)
 
+    def holds_when_moved(self, half, center, size):
+        """A conductor that falls between the nodes also holds the nearest."""
+        node = (round(center / self.h + self.cells / 2) - self.cells / 2) * self.h
+        return self.inside(half, node if abs(center - node) > size / 2 else center, size)
+
     def is_live(self, half):
         live = np.ones(self.count, bool)
         if not self.is_periodic:
@@ -97,6 +102,13 @@ def probe_traces(case):
             inside = product(
                 c, lambda a, half, b=box: a.inside(half, b["center"][a.number], b["size"][a.number])
             )
+            if box["material"] == "pec" and c < 3:
+                inside = inside | product(
+                    c,
+                    lambda a, half, b=box: a.holds_when_moved(
+                        half, b["center"][a.number], b["size"][a.number]
+                    ),
+                )
             names[c][inside] = box["material"]
     response, conductivity, poles = np.ones(names.shape), np.zeros(names.shape), []
     for name, material in case["materials"].items():

@@ -121,10 +121,54 @@ def test_an_absorber_swallows_a_wave(run, device):
     assert np.allclose(results["monitors/front/fraction"], 1, atol=1e-3)
 
 
-def test_a_perfect_conductor_without_thickness_reflects_all(run):
-    results = run(film_case({}, geometry=[{"shape": "box", "size": SHEET, "material": "pec"}]))
+@pytest.mark.parametrize(("center", "thickness"), [(0, 0), (0.004, 0), (0.00625, 0), (0.008, 0.005)])
+def test_a_perfect_conductor_thinner_than_a_cell_reflects_all(center, thickness, run):
+    plate = {"shape": "box", "center": [0, 0, center], "size": [INF, INF, thickness], "material": "pec"}
+    results = run(film_case({}, geometry=[plate]))
     assert np.allclose(results["monitors/back/fraction"], -1, atol=1e-4)
     assert not results["monitors/front/flux"].any()
+
+
+def grating_transmission(run, geometry, polarization="x", **keys):
+    results = run(film_case({}, polarization=polarization, cell=[0.2, 0, 4], geometry=geometry,
+                            boundaries={"x": "periodic"}, **keys))  # fmt: skip
+    assert "no effect" not in results.stderr
+    return results["monitors/front/fraction"]
+
+
+@pytest.mark.parametrize(("center", "thickness"), [(0, 0.1), (0, 0), (0.008, 0.005)])
+def test_a_slit_that_is_flush_with_its_conducting_plate_is_open(center, thickness, run):
+    def box(material, width, height):
+        return {"shape": "box", "center": [0, 0, center], "size": [width, INF, height], "material": material}
+
+    flush, through = (
+        grating_transmission(run, [box("pec", INF, thickness), box("vacuum", 0.1, height)])
+        for height in (thickness, 0.5)
+    )
+    assert np.all(through > 0.7)
+    assert np.allclose(flush, through, atol=1e-6)
+
+
+def test_hollows_that_touch_in_a_conductor_have_no_wall_between_them(run):
+    halves = [
+        {"shape": "box", "center": [0, 0, z], "size": [INF, INF, 6], "material": "vacuum"} for z in (-3, 3)
+    ]
+    results = run(film_case({}, background="pec", geometry=halves))
+    assert np.allclose(results["monitors/front/fraction"], 1, atol=1e-4)
+
+
+def test_a_grid_of_conducting_wires_between_the_nodes_is_an_inductance(run):
+    wire = {
+        "shape": "cylinder",
+        "axis": "y",
+        "center": [0.004, 0, 0.005],
+        "radius": 0.0025,
+        "material": "pec",
+    }
+    # One line of nodes acts as a wire of radius 0.2 h, which this one has.
+    reactance = 0.2 * np.linspace(0.6, 1, 5) * np.log(0.2 / (2 * np.pi * 0.0025))
+    expected = 4 * reactance**2 / (1 + 4 * reactance**2)
+    assert np.allclose(grating_transmission(run, [wire], "y"), expected, rtol=0.03)
 
 
 @pytest.mark.parametrize(("direction", "polarization"), [("+x", "y"), ("-y", "z"), ("-z", "y"), ("+y", "x")])
