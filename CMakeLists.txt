@@ -42,4 +42,4 @@ if(FIELDWORK_TESTS)
   add_subdirectory(tests/unit)
 endif()
 
-install(DIRECTORY config DESTINATION ${CMAKE_INSTALL_DATADIR}/fieldwork)
+include(cmake/Install.cmake)

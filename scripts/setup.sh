@@ -3,12 +3,12 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-# The first Python that has the test modules: one from a module or a virtual environment, else the system's,
+# The first Python that has h5py and matplotlib: one from a module or a virtual environment, else the system's,
 # which is the one that apt installs for.
 find_python() {
   local candidate
   for candidate in "${PYTHON:-python3}" /usr/bin/python3; do
-    "$candidate" -c 'import h5py, pytest' 2>/dev/null && break
+    "$candidate" -c 'import h5py, matplotlib' 2>/dev/null && break
   done
   echo "$candidate"
 }
@@ -20,6 +20,8 @@ has_package() { dpkg-query -W -f '${Status}' "$1" 2>/dev/null | grep -q 'ok inst
 has_python() { "$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))" 2>/dev/null; }
 has_parallel_hdf5() { has_command h5pcc || has_command h5pcc.openmpi || [ -n "${HDF5_ROOT:-}" ]; }
 
+can_install() { [ "$(id -u)" = 0 ] && has_command apt-get; }
+
 # install_missing GROUP...: looks for the things themselves, not for packages, so that what a cluster's
 # modules provide is used as it is.
 install_missing() {
@@ -30,7 +32,7 @@ install_missing() {
     eval "has_$probe" </dev/null || missing+=("$package")
   done < <(grep '^[a-z]' "$root/scripts/packages.txt")
   [ ${#missing[@]} -gt 0 ] || return 0
-  if [ "$(id -u)" != 0 ] || ! has_command apt-get; then
+  if ! can_install; then
     echo "Some things are missing. On a cluster, load the modules that provide them. On Debian or Ubuntu, run:" >&2
     echo "  sudo apt-get update && sudo apt-get install -y ${missing[*]}" >&2
     return 1

@@ -1,0 +1,8 @@
+install(TARGETS fieldwork)
+if(TARGET fieldwork-view)
+  install(TARGETS fieldwork-view)
+endif()
+if(FIELDWORK_TESTS)
+  install(TARGETS unit_tests COMPONENT tests EXCLUDE_FROM_ALL)
+endif()
+install(DIRECTORY config DESTINATION ${CMAKE_INSTALL_DATADIR}/fieldwork)
