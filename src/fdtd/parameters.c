@@ -153,6 +153,7 @@ const struct fw_key fdtd_keys[] = {
      .help = "Spectra are divided by the first one's pulse."},
     {"monitors", FW_NAMED, .keys = monitor_keys, .help = "By name; each fills /monitors/NAME."},
     {"stop", FW_SECTION, .keys = stop_keys, .may_change = true, .help = "When the run ends."},
+    {"geometry_only", FW_FLAG, .help = "Writes /geometry alone, at once, however large the grid is."},
     {0},
 };
 

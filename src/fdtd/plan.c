@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "driver/solver.h"
 #include "fdtd/frames.h"
+#include "fdtd/geometry.h"
 
 enum { BENCH_STEPS = 4 * FDTD_CHUNK, MOST_FRAMES = 100000 };
 static const double most_steps = 1e12;
@@ -94,7 +95,7 @@ static void say_plan(const struct fw_job *job, const struct fdtd_simulation *sim
   fw_say("%d x %d x %d cells of side %g, %s fields in %s precision", cells[fdtd_own_axis(grid, 0)],
          cells[fdtd_own_axis(grid, 1)], cells[fdtd_own_axis(grid, 2)], grid->h,
          grid->layout.parts == 2 ? "complex" : "real", fw_text(job->parameters, "precision"));
-  if (simulation->sources.count > 0)
+  if (simulation->is_stepped)
     fw_say("%s%ld steps of %g%s; the sources end at time %.4g", simulation->decay > 0 ? "up to " : "",
            simulation->planned, grid->dt,
            grid->is_sweep ? fw_format(job->arena, " for each of %d Bloch vectors", grid->members) : "",
@@ -109,13 +110,21 @@ fw_status fdtd_plan(struct fw_job *job, struct fdtd_simulation *simulation) {
   FW_TRY(fdtd_read_scene(job, &simulation->grid, &simulation->scene));
   FW_TRY(fdtd_read_sources(job, &simulation->scene, &simulation->sources));
   fdtd_lay_out(job, simulation->sources.has_phases, &simulation->grid);
-  if (simulation->grid.layout.plane > INT32_MAX)
+  simulation->is_geometry_only = fw_flag(job->parameters, "geometry_only");
+  simulation->is_stepped = simulation->sources.count > 0 && !simulation->is_geometry_only;
+  if (simulation->grid.layout.plane > INT32_MAX && !simulation->is_geometry_only)
     return fw_refuse("%s: a plane across %c would hold %.3g values, and %d are the most; lower resolution",
                      fw_place(job->parameters, "resolution"), fdtd_axis_name(&simulation->grid, 2),
                      (double)simulation->grid.layout.plane, INT32_MAX);
   FW_TRY(fdtd_read_monitors(job, &simulation->sources, &simulation->monitors));
-  FW_TRY(read_stop(job, simulation));
-  FW_TRY(count_costs(simulation, &job->plan));
+  job->plan.output_bytes = fdtd_geometry_bytes(&simulation->grid);
+  if (!simulation->is_geometry_only) {
+    FW_TRY(read_stop(job, simulation));
+    FW_TRY(count_costs(simulation, &job->plan));
+  } else if (job->purpose == FW_BENCH) {
+    return fw_refuse("%s: with geometry_only there is nothing to time; remove it",
+                     fw_place(job->parameters, "geometry_only"));
+  }
   say_plan(job, simulation);
   return FW_OK;
 }

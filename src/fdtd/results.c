@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "fdtd/frames.h"
+#include "fdtd/geometry.h"
 #include "fdtd/resonances.h"
 #include "fdtd/spectra.h"
 
@@ -136,7 +137,8 @@ fw_status fdtd_describe_results(struct fdtd_simulation *simulation, struct fw_co
   // The driver has listed the traces last. They are state, and reach the results through their monitors.
   results->array_count -= simulation->traces.series != NULL;
   describe_course(simulation, results);
-  for (int i = 0; i < simulation->monitors.count; i++) {
+  fdtd_describe_geometry(simulation, results);
+  for (int i = 0; !simulation->is_geometry_only && i < simulation->monitors.count; i++) {
     const struct fdtd_report report = {simulation, &simulation->monitors.list[i], results};
     if (report.monitor->kind == FDTD_PROBE)
       report_probe(&report);

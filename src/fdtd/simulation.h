@@ -19,6 +19,7 @@ struct fdtd_simulation {
   struct fdtd_monitors monitors;
   int64_t planned; // steps of a member
   double decay;
+  bool is_geometry_only, is_stepped;
 
   struct fdtd_medium medium;
   struct fdtd_engine engine;

@@ -74,13 +74,14 @@ static fw_status create(void *self) {
   simulation->course.energies = FW_NEW(simulation->job->arena, double, 2 * members);
   for (int member = 0; member < members; member++)
     simulation->course.energies[2 * member + 1] = -1;
-  FW_TRY(create_guides(simulation));
-  return simulation->sources.count > 0 ? create_fields(simulation) : FW_OK;
+  if (!simulation->is_geometry_only)
+    FW_TRY(create_guides(simulation));
+  return simulation->is_stepped ? create_fields(simulation) : FW_OK;
 }
 
 static fw_status describe_state(void *self, struct fw_contents *state) {
   struct fdtd_simulation *simulation = self;
-  if (simulation->sources.count == 0)
+  if (!simulation->is_stepped)
     return FW_OK;
   fdtd_describe_state(simulation, state);
   return fdtd_list_frames(simulation);
@@ -90,7 +91,7 @@ static fw_status begin(void *self, bool is_restored) {
   struct fdtd_simulation *simulation = self;
   const struct fdtd_course *course = &simulation->course;
   const char *place = fw_place(simulation->job->parameters, "stop");
-  if (simulation->sources.count == 0)
+  if (!simulation->is_stepped)
     return FW_OK;
   if (course->steps[course->member] > simulation->planned)
     return fw_refuse("%s: the run has already taken %ld steps, to time %g; give a later stop", place,
@@ -106,7 +107,7 @@ static fw_status begin(void *self, bool is_restored) {
 
 static fw_status advance(void *self, int64_t most_steps, struct fw_advance *done) {
   struct fdtd_simulation *simulation = self;
-  if (simulation->sources.count > 0)
+  if (simulation->is_stepped)
     return fdtd_advance_course(simulation, most_steps, done);
   *done = (struct fw_advance){.fraction = 1, .finished = true};
   return FW_OK;
