@@ -19,7 +19,7 @@ def may_include(room: str, other: str) -> bool:
         return other in (room, room.removeprefix("cuda/"), "cuda/core", "core")
     if room in SHARED:
         return other in SHARED[: SHARED.index(room) + 1]
-    return other == room or other in SHARED
+    return other == room or (room, other) == ("cli", "image") or other in SHARED
 
 
 def faults(path: str, text: str) -> list[str]:

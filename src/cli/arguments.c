@@ -20,6 +20,11 @@ static const struct option options[] = {
     {"steps", required_argument, NULL, 's'},
     {"json", no_argument, NULL, 'j'},
     {"test", no_argument, NULL, 't'},
+    {"size", required_argument, NULL, 'S'},
+    {"scale", required_argument, NULL, 'L'},
+    {"range", required_argument, NULL, 'R'},
+    {"slice", required_argument, NULL, 'Z'},
+    {"colors", required_argument, NULL, 'C'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -49,16 +54,68 @@ static fw_status parse_duration(const char *name, const char *text, double *seco
   return FW_OK;
 }
 
-static fw_status parse_device(const char *text, enum fw_device_choice *choice) {
-  static const char *const names[] = {
-      [FW_ANY_DEVICE] = "auto", [FW_CPU_DEVICE] = "cpu", [FW_GPU_DEVICE] = "gpu"};
-  for (*choice = FW_ANY_DEVICE; *choice <= FW_GPU_DEVICE; ++*choice)
-    if (strcmp(text, names[*choice]) == 0)
+// `words` is like "a, b or c", in the order of the enumeration.
+static fw_status parse_choice(const char *name, const char *text, const char *words, unsigned *choice) {
+  *choice = 0;
+  for (const char *word = words; *word; ++*choice) {
+    const size_t length = strcspn(word, ", ");
+    if (fw_span_is((struct fw_span){word, length}, text))
       return FW_OK;
-  return fw_refuse("--device takes auto, cpu or gpu, not '%s'", text);
+    word += length + strspn(word + length, ", ");
+    word += strncmp(word, "or ", 3) == 0 ? 3 : 0;
+  }
+  return fw_refuse("--%s takes %s, not '%s'", name, words, text);
 }
 
-static fw_status take_option(const struct option *option, char *value, struct fw_arguments *arguments) {
+static bool parse_pair(const char *text, const char *separators, double *first, double *second) {
+  const size_t length = strcspn(text, separators);
+  return text[length] && fw_parse_number(fw_trim((struct fw_span){text, length}), first) &&
+         fw_parse_number(fw_trim(fw_span_of(text + length + 1)), second);
+}
+
+static bool is_side(double pixels) {
+  return pixels >= 1 && pixels <= IMAGE_MOST_PIXELS && pixels == floor(pixels);
+}
+
+static fw_status parse_size(const char *text, struct image_options *image) {
+  double width = 0, height = 0;
+  const bool is_width = fw_parse_number(fw_span_of(text), &width);
+  if (!(is_width || (parse_pair(text, "xX", &width, &height) && is_side(height))) || !is_side(width))
+    return fw_refuse("--size takes WIDTHxHEIGHT or a width, from 1 to %d pixels, not '%s'", IMAGE_MOST_PIXELS,
+                     text);
+  image->width = (int64_t)width;
+  image->height = (int64_t)height;
+  return FW_OK;
+}
+
+static fw_status take_image_option(struct fw_arena *arena, const struct option *option, const char *value,
+                                   struct image_options *image) {
+  unsigned scale = 0;
+  switch (option->val) {
+  case 'S':
+    return parse_size(value, image);
+  case 'L':
+    FW_TRY(parse_choice(option->name, value, "linear or log", &scale));
+    image->range.is_log = scale;
+    return FW_OK;
+  case 'R':
+    image->has_range = true;
+    if (!parse_pair(value, ",", &image->range.low, &image->range.high) ||
+        image->range.low == image->range.high)
+      return fw_refuse("--range takes two different numbers, as in 0,2.5, not '%s'", value);
+    return FW_OK;
+  case 'Z':
+    image->slices = fw_format(arena, "%s,%s", image->slices, value);
+    return FW_OK;
+  case 'C':
+    return parse_choice(option->name, value, "helix, gray or signed", &image->colors);
+  default:
+    return FW_OK;
+  }
+}
+
+static fw_status take_option(struct fw_arena *arena, const struct option *option, char *value,
+                             struct fw_arguments *arguments) {
   const int letter = option->val;
   arguments->run.resume |= letter == 'r';
   arguments->run.overwrite |= letter == 'O';
@@ -69,9 +126,9 @@ static fw_status take_option(const struct option *option, char *value, struct fw
   switch (letter) {
   case 'o':
     arguments->run.folder = value;
-    return *value ? FW_OK : fw_refuse("-o takes a folder, not an empty name");
+    return *value ? FW_OK : fw_refuse("-o takes a name, not an empty one");
   case 'd':
-    return parse_device(value, &arguments->request.device);
+    return parse_choice(option->name, value, "auto, cpu or gpu", &arguments->request.device);
   case 'w':
     return parse_duration(option->name, value, &arguments->run.limits.wall_seconds);
   case 'c':
@@ -83,7 +140,7 @@ static fw_status take_option(const struct option *option, char *value, struct fw
   case 's':
     return parse_count(option->name, value, 1e15, &arguments->bench_steps);
   default:
-    return FW_OK;
+    return take_image_option(arena, option, value, &arguments->image);
   }
 }
 
@@ -102,9 +159,9 @@ static fw_status take_case(const struct fw_command *command, struct fw_arguments
   return FW_OK;
 }
 
-fw_status fw_parse_arguments(const struct fw_command *command, int argc, char **argv,
+fw_status fw_parse_arguments(struct fw_arena *arena, const struct fw_command *command, int argc, char **argv,
                              struct fw_arguments *arguments) {
-  *arguments = (struct fw_arguments){.run.limits = {INFINITY, 30 * 60, INT64_MAX}};
+  *arguments = (struct fw_arguments){.run.limits = {INFINITY, 30 * 60, INT64_MAX}, .image.slices = ""};
   opterr = 0;
   for (int letter = 0; (letter = getopt_long(argc, argv, ":o:h", options, NULL)) != -1;) {
     if (letter == ':')
@@ -117,7 +174,7 @@ fw_status fw_parse_arguments(const struct fw_command *command, int argc, char **
     if (letter != 'h' && !strchr(command->options, letter))
       return fw_refuse("`%s` has no option --%s; usage: fieldwork %s", command->name, option->name,
                        command->synopsis);
-    FW_TRY(take_option(option, optarg, arguments));
+    FW_TRY(take_option(arena, option, optarg, arguments));
   }
   arguments->words = argv + optind;
   arguments->word_count = argc - optind;

@@ -6,8 +6,13 @@
 
 #include <string.h>
 
-const struct fw_command *const fw_commands[] = {&fw_run_command,     &fw_check_command, &fw_bench_command,
-                                                &fw_devices_command, &fw_help_command,  NULL};
+const struct fw_command *const fw_commands[] = {&fw_run_command,
+                                                &fw_check_command,
+                                                &fw_bench_command,
+                                                &fw_devices_command,
+                                                &fw_image_command,
+                                                &fw_help_command,
+                                                NULL};
 
 static fw_status find_command(const char *name, const struct fw_command **found) {
   const struct fw_command *nearest = &fw_run_command;
@@ -34,7 +39,7 @@ static fw_status perform(struct fw_arena *arena, int argc, char **argv) {
   struct fw_arguments arguments = {0};
   fw_status status = find_command(argv[1], &command);
   if (status == FW_OK)
-    status = fw_parse_arguments(command, argc - 1, argv + 1, &arguments);
+    status = fw_parse_arguments(arena, command, argc - 1, argv + 1, &arguments);
   if (status == FW_OK && arguments.help) {
     fw_print_usage();
     return FW_OK;
