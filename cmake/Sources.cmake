@@ -43,11 +43,15 @@ function(fw_add_kernels name)
   endforeach()
 endfunction()
 
-# An executable on fw_library that finds bundled libraries in ../lib once installed.
-function(fw_add_program target)
-  add_executable(${target} ${ARGN})
-  target_link_libraries(${target} PRIVATE fw_library)
+# Has an executable find libraries in ../lib once installed.
+function(fw_use_bundled_libraries target)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON
                                              BUILD_WITH_INSTALL_RPATH ON)
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags LINKER:--as-needed)
+endfunction()
+
+function(fw_add_program target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE fw_library)
+  fw_use_bundled_libraries(${target})
 endfunction()

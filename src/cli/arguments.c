@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "io/number_list.h"
 #include "io/text.h"
 
 #include <getopt.h>
@@ -67,30 +68,25 @@ static fw_status parse_choice(const char *name, const char *text, const char *wo
   return fw_refuse("--%s takes %s, not '%s'", name, words, text);
 }
 
-static bool parse_pair(const char *text, const char *separators, double *first, double *second) {
-  const size_t length = strcspn(text, separators);
-  return text[length] && fw_parse_number(fw_trim((struct fw_span){text, length}), first) &&
-         fw_parse_number(fw_trim(fw_span_of(text + length + 1)), second);
-}
-
 static bool is_side(double pixels) {
   return pixels >= 1 && pixels <= IMAGE_MOST_PIXELS && pixels == floor(pixels);
 }
 
 static fw_status parse_size(const char *text, struct image_options *image) {
-  double width = 0, height = 0;
-  const bool is_width = fw_parse_number(fw_span_of(text), &width);
-  if (!(is_width || (parse_pair(text, "xX", &width, &height) && is_side(height))) || !is_side(width))
+  double sides[2] = {0};
+  const int count = strchr(text, 'x') ? 2 : 1;
+  if (!fw_parse_numbers(text, 'x', sides, count) || !is_side(sides[0]) || !is_side(sides[count - 1]))
     return fw_refuse("--size takes WIDTHxHEIGHT or a width, from 1 to %d pixels, not '%s'", IMAGE_MOST_PIXELS,
                      text);
-  image->width = (int64_t)width;
-  image->height = (int64_t)height;
+  image->width = (int64_t)sides[0];
+  image->height = (int64_t)sides[1];
   return FW_OK;
 }
 
 static fw_status take_image_option(struct fw_arena *arena, const struct option *option, const char *value,
                                    struct image_options *image) {
   unsigned scale = 0;
+  double ends[2] = {0};
   switch (option->val) {
   case 'S':
     return parse_size(value, image);
@@ -99,10 +95,10 @@ static fw_status take_image_option(struct fw_arena *arena, const struct option *
     image->range.is_log = scale;
     return FW_OK;
   case 'R':
-    image->has_range = true;
-    if (!parse_pair(value, ",", &image->range.low, &image->range.high) ||
-        image->range.low == image->range.high)
+    if (!fw_parse_numbers(value, ',', ends, 2) || ends[0] == ends[1])
       return fw_refuse("--range takes two different numbers, as in 0,2.5, not '%s'", value);
+    image->range = (struct image_range){ends[0], ends[1], image->range.is_log};
+    image->has_range = true;
     return FW_OK;
   case 'Z':
     image->slices = fw_format(arena, "%s,%s", image->slices, value);
