@@ -85,20 +85,15 @@ static void put_frame(FILE *to, const struct fw_xdmf *series, const struct fw_xd
 }
 
 fw_status fw_xdmf_write(const char *path, const struct fw_xdmf *series) {
-  char *text = NULL;
-  size_t length = 0;
-  FILE *to = open_memstream(&text, &length);
-  if (!to)
-    return fw_fail("out of host memory for %s", path);
+  FW_LOCAL_ARENA(arena);
+  struct fw_printing *xml = fw_start_printing(&arena);
+  FILE *to = xml->stream;
   fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\"><Domain>\n"
         "<Grid Name=\"series\" GridType=\"Collection\" CollectionType=\"Temporal\">\n",
         to);
   for (int64_t i = 0; i < series->frame_count; i++)
     put_frame(to, series, &series->frames[i]);
   fputs("</Grid>\n</Domain></Xdmf>\n", to);
-  const bool has_failed = ferror(to);
-  const fw_status status = fclose(to) != 0 || has_failed ? fw_fail("out of host memory for %s", path)
-                                                         : fw_replace_file(path, text, length);
-  free(text);
-  return status;
+  fw_end_printing(xml);
+  return fw_replace_file(path, xml->text, xml->length);
 }

@@ -268,14 +268,12 @@ static int add_to_document(yaml_document_t *document, const struct fw_node *node
 }
 
 fw_status fw_yaml_write(struct fw_arena *arena, const struct fw_node *root, char **text) {
-  size_t length = 0;
   yaml_emitter_t emitter;
   yaml_document_t document;
-  FILE *stream = open_memstream(text, &length);
-  if (!stream || !yaml_emitter_initialize(&emitter) ||
-      !yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1))
+  struct fw_printing *printing = fw_start_printing(arena);
+  if (!yaml_emitter_initialize(&emitter) || !yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1))
     return fw_fail("out of host memory while recording the case");
-  yaml_emitter_set_output_file(&emitter, stream);
+  yaml_emitter_set_output_file(&emitter, printing->stream);
   yaml_emitter_set_unicode(&emitter, 1);
   yaml_emitter_set_width(&emitter, -1);
   const bool is_whole = add_to_document(&document, root, 0);
@@ -283,8 +281,8 @@ fw_status fw_yaml_write(struct fw_arena *arena, const struct fw_node *root, char
   if (!is_whole)
     yaml_document_delete(&document);
   yaml_emitter_delete(&emitter);
-  fclose(stream);
-  fw_arena_adopt(arena, *text, free);
+  fw_end_printing(printing);
+  *text = printing->text;
   return written ? FW_OK
                  : fw_refuse("%s: the case names a path that is not UTF-8 text; rename it", root->place);
 }

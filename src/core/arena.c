@@ -4,6 +4,7 @@
 #include "core/ranks.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,26 @@ char *fw_format(struct fw_arena *arena, const char *format, ...) {
   va_end(arguments);
   fw_arena_adopt(arena, or_abort(length < 0 ? NULL : text, (double)strlen(format)), free);
   return text;
+}
+
+static void release_printing(void *resource) {
+  struct fw_printing *printing = resource;
+  if (printing->stream)
+    fclose(printing->stream);
+  free(printing->text);
+}
+
+struct fw_printing *fw_start_printing(struct fw_arena *arena) {
+  struct fw_printing *printing = FW_NEW(arena, struct fw_printing, 1);
+  printing->stream = or_abort(open_memstream(&printing->text, &printing->length), BUFSIZ);
+  fw_arena_adopt(arena, printing, release_printing);
+  return printing;
+}
+
+void fw_end_printing(struct fw_printing *printing) {
+  const bool has_failed = ferror(printing->stream);
+  or_abort(fclose(printing->stream) != 0 || has_failed ? NULL : printing->text, (double)printing->length);
+  printing->stream = NULL;
 }
 
 void fw_arena_free(struct fw_arena *arena) {

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 // Starts zeroed. Not for use from several threads at once.
 struct fw_arena {
@@ -25,6 +26,15 @@ void *fw_grow(struct fw_arena *arena, void *items, int64_t count, size_t size)
 
 char *fw_format(struct fw_arena *arena, const char *format, ...) FW_PRINTF(2)
     __attribute__((returns_nonnull));
+
+// A long text, printed to `stream` piece by piece. `text` and `length` are set by fw_end_printing.
+struct fw_printing {
+  FILE *stream;
+  char *text;
+  size_t length;
+};
+struct fw_printing *fw_start_printing(struct fw_arena *arena) __attribute__((returns_nonnull));
+void fw_end_printing(struct fw_printing *printing);
 
 // Has fw_arena_free call release(resource). The newest resource is released first.
 void fw_arena_adopt(struct fw_arena *arena, void *resource, void (*release)(void *));

@@ -189,11 +189,8 @@ fw_status lens_write_regions(const char *path, const struct lens_lines *lines,
                              const struct lens_reference *reference, bool caustics) {
   FW_LOCAL_ARENA(arena);
   const double *x = caustics ? lines->caustic_x : lines->x, *y = caustics ? lines->caustic_y : lines->y;
-  char *text = NULL;
-  size_t length = 0;
-  FILE *stream = open_memstream(&text, &length);
-  if (!stream)
-    return fw_fail("out of host memory while writing %s", path);
+  struct fw_printing *regions = fw_start_printing(&arena);
+  FILE *stream = regions->stream;
   fprintf(stream, "# Region file format: DS9 version 4.1\nglobal color=%s\n%s\n", caustics ? "yellow" : "red",
           reference->is_set ? "fk5" : "linear");
   for (int64_t first = 0, last = 0; first < lines->count; first = ++last) {
@@ -209,8 +206,6 @@ fw_status lens_write_regions(const char *path, const struct lens_lines *lines,
     }
     fputs(last > first ? ")\n" : "", stream);
   }
-  const bool is_whole = fclose(stream) == 0;
-  fw_arena_adopt(&arena, text, free);
-  return is_whole ? fw_replace_file(path, text, length)
-                  : fw_fail("out of host memory while writing %s", path);
+  fw_end_printing(regions);
+  return fw_replace_file(path, regions->text, regions->length);
 }
