@@ -1,8 +1,11 @@
 """Calls fieldwork as a user does. FIELDWORK names the program."""
 
+import contextlib
 import functools
 import os
+import re
 import subprocess
+import time
 from pathlib import Path
 
 import h5py
@@ -41,13 +44,24 @@ def start(*words, ranks=1, env=None, **options):
 
 
 def finish(process, status=0, timeout=600):
-    """Waits for a process and checks its exit status."""
+    """Waits for a process and checks its exit status, against one or a tuple of them."""
     try:
         stdout, stderr = process.communicate(timeout=timeout)
     finally:
         process.terminate()
-    assert process.returncode == status, f"exit status {process.returncode}\n{stdout}\n{stderr}"
-    return subprocess.CompletedProcess(process.args, status, stdout, stderr)
+    assert process.returncode in np.ravel(status), f"exit status {process.returncode}\n{stdout}\n{stderr}"
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def wait_for(condition, seconds=60):
+    """Until it holds; a file that it cannot find yet counts as no."""
+    deadline = time.monotonic() + seconds
+    while True:
+        with contextlib.suppress(FileNotFoundError):
+            if condition():
+                return
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.002)
 
 
 def fieldwork(*words, status=0, timeout=600, **options):
@@ -86,7 +100,8 @@ def run(case, *words, folder, device="cpu", **options):
     """Runs to the end. The results also have the run's stdout and stderr."""
     done = fieldwork("run", case_file(case), *words, "-o", folder, "--device", device, **options)
     results = Results(folder)
-    results.stdout, results.stderr = done.stdout, done.stderr
+    results.stdout = done.stdout
+    results.stderr = re.sub(r"(?m)^warning: placement: .*\n", "", done.stderr)  # tests crowd the machine
     return results
 
 

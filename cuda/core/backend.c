@@ -5,16 +5,21 @@
 #include "cuda/core/status.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static fw_status start(struct fw_device *device) {
   struct cudaDeviceProp properties;
   size_t free_bytes = 0, total_bytes = 0;
-  FW_CUDA_TRY(cudaSetDevice(device->index));
+  const cudaError_t error = cudaSetDevice(device->index);
+  if (error == cudaErrorMemoryAllocation)
+    return fw_fail("out of GPU memory at the start: other programs hold it, as nvidia-smi will show");
+  FW_TRY(fw_cuda_status(error, "cudaSetDevice"));
   FW_CUDA_TRY(cudaGetDeviceProperties(&properties, device->index));
   FW_CUDA_TRY(cudaMemGetInfo(&free_bytes, &total_bytes));
   device->instructions = FW_CUDA;
   device->multiprocessors = properties.multiProcessorCount;
   device->free_bytes = (double)free_bytes;
+  memcpy(device->uuid, properties.uuid.bytes, sizeof device->uuid);
   snprintf(device->name, sizeof device->name, "%s (sm_%d%d)", properties.name, properties.major,
            properties.minor);
   return FW_OK;
@@ -66,6 +71,13 @@ static void release_stream(void *resource) {
 
 static fw_status copy(struct fw_stream *stream, void *to, const void *from, size_t bytes) {
   FW_CUDA_TRY(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, FW_QUEUE(stream)));
+  return FW_OK;
+}
+
+static fw_status copy_rows(struct fw_stream *stream, void *to, size_t to_stride, const void *from,
+                           size_t from_stride, size_t row_bytes, size_t rows) {
+  FW_CUDA_TRY(cudaMemcpy2DAsync(to, to_stride, from, from_stride, row_bytes, rows, cudaMemcpyDefault,
+                                FW_QUEUE(stream)));
   return FW_OK;
 }
 
@@ -133,6 +145,7 @@ static const struct fw_backend gpu_backend = {
     .create_stream = create_stream,
     .release_stream = release_stream,
     .copy = copy,
+    .copy_rows = copy_rows,
     .clear = clear,
     .follow = follow,
     .wait = wait_for_stream,

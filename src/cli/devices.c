@@ -1,13 +1,12 @@
 #include "cli/commands.h"
 
 #include "core/log.h"
+#include "core/placement.h"
 #include "core/ranks.h"
 
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { LINE_BYTES = 640 };
+enum { LINE_BYTES = 1024 };
 
 // On the edge of the set, where one wrong bit grows into a different count.
 static const char test_case[] = "{solver: mandelbrot, size: [4099, 64], x: [-0.8, -0.7], y: [0.05, 0.15], "
@@ -52,18 +51,19 @@ static fw_status devices(struct fw_arena *arena, const struct fw_arguments *argu
   struct fw_device cpu, best;
   FW_TRY(fw_device_open(&cpu, arena, FW_CPU_DEVICE));
   FW_TRY(fw_device_open(&best, arena, FW_ANY_DEVICE));
-  char host[HOST_NAME_MAX + 1] = "", line[LINE_BYTES] = "";
-  gethostname(host, sizeof host - 1);
+  const char *host = fw_host_name(arena), *placement = NULL;
+  char line[LINE_BYTES] = "";
   const char *gpu = best.is_gpu
                         ? fw_format(arena, "GPU %d: %s, %d multiprocessors, %s free", best.index, best.name,
                                     best.multiprocessors, fw_bytes_label(best.free_bytes).text)
                         : "no GPU";
-  snprintf(line, sizeof line, "rank %d on %s: %d threads on %d cores, %s, %s free; %s", fw_rank(), host,
-           fw_threads(), fw_cores(), cpu.name, fw_bytes_label(cpu.free_bytes).text, gpu);
+  snprintf(line, sizeof line, "rank %d on %s: %d threads on cores %.200s, %s, %s free; %s", fw_rank(), host,
+           fw_threads(), fw_own_cores(arena), cpu.name, fw_bytes_label(cpu.free_bytes).text, gpu);
   char *lines = FW_NEW(arena, char, (size_t)fw_ranks() * LINE_BYTES);
   FW_TRY(fw_gather(line, lines, LINE_BYTES));
   for (int rank = 0; rank < fw_ranks(); rank++)
     fw_say("%s", lines + (size_t)rank * LINE_BYTES);
+  FW_TRY(fw_report_placement(&best, &placement));
   if (arguments->test && !best.is_gpu)
     fw_say("test skipped: there is no GPU to check");
   return arguments->test && best.is_gpu ? test_gpu(arena, host) : FW_OK;

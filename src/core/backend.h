@@ -16,6 +16,8 @@ struct fw_backend {
   fw_status (*create_stream)(struct fw_stream *stream);
   void (*release_stream)(void *stream);
   fw_status (*copy)(struct fw_stream *stream, void *to, const void *from, size_t bytes);
+  fw_status (*copy_rows)(struct fw_stream *stream, void *to, size_t to_stride, const void *from,
+                         size_t from_stride, size_t row_bytes, size_t rows);
   fw_status (*clear)(struct fw_stream *stream, void *memory, size_t bytes);
   fw_status (*follow)(struct fw_stream *stream, struct fw_stream *leader);
   fw_status (*wait)(struct fw_stream *stream);

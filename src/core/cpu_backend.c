@@ -59,6 +59,13 @@ static fw_status copy(struct fw_stream *stream, void *to, const void *from, size
   return FW_OK;
 }
 
+static fw_status copy_rows(struct fw_stream *stream, void *to, size_t to_stride, const void *from,
+                           size_t from_stride, size_t row_bytes, size_t rows) {
+  for (size_t row = 0; row < rows; row++)
+    memcpy((char *)to + row * to_stride, (const char *)from + row * from_stride, row_bytes);
+  return FW_OK;
+}
+
 static fw_status clear(struct fw_stream *stream, void *memory, size_t bytes) {
   memset(memory, 0, bytes);
   return FW_OK;
@@ -106,6 +113,7 @@ const struct fw_backend fw_cpu_backend = {
     .create_stream = stream_is_ready,
     .release_stream = release_nothing,
     .copy = copy,
+    .copy_rows = copy_rows,
     .clear = clear,
     .follow = leader_is_done,
     .wait = stream_is_ready,

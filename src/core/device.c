@@ -1,7 +1,6 @@
 #include "core/device.h"
 
 #include "core/backend.h"
-#include "core/counts.h"
 #include "core/ranks.h"
 
 #include <string.h>
@@ -17,7 +16,18 @@ static fw_status choose_gpu(struct fw_device *device, enum fw_device_choice choi
   device->is_gpu = true;
   // Right whether Slurm shows a task its own GPU or all of the node's.
   device->index = fw_rank_on_host() % count;
-  device->sharers = count == 1 ? 1 : (int)fw_divide_up(fw_ranks_on_host(), count);
+  return FW_OK;
+}
+
+// Their numbers do not tell: Slurm may show each task its own GPU as number 0.
+static fw_status count_gpu_sharers(struct fw_device *device) {
+  FW_LOCAL_ARENA(arena);
+  char(*uuids)[sizeof device->uuid] = NULL;
+  int64_t ranks = 0;
+  FW_TRY(fw_gather_lists(&arena, device->uuid, 1, sizeof device->uuid, &uuids, &ranks));
+  device->sharers = 0;
+  for (int64_t rank = 0; rank < ranks; rank++)
+    device->sharers += memcmp(uuids[rank], device->uuid, sizeof device->uuid) == 0;
   return FW_OK;
 }
 
@@ -29,7 +39,8 @@ fw_status fw_device_open(struct fw_device *device, struct fw_arena *arena, enum 
   FW_TRY(fw_sum_over_ranks(&gpus, 1));
   if (gpus > 0 && gpus < fw_ranks())
     return fw_refuse("only %.0f of %d ranks see a GPU; give each one, or use --device cpu", gpus, fw_ranks());
-  return fw_agree(device->backend->start(device));
+  FW_TRY(fw_agree(device->backend->start(device)));
+  return device->is_gpu ? count_gpu_sharers(device) : FW_OK;
 }
 
 fw_status fw_device_wait(const struct fw_device *device) {
@@ -72,6 +83,13 @@ fw_status fw_stream_create(const struct fw_device *device, struct fw_stream **st
 
 fw_status fw_stream_copy(struct fw_stream *stream, void *to, const void *from, size_t bytes) {
   return bytes ? stream->backend->copy(stream, to, from, bytes) : FW_OK;
+}
+
+fw_status fw_stream_copy_rows(struct fw_stream *stream, void *to, size_t to_stride, const void *from,
+                              size_t from_stride, size_t row_bytes, size_t rows) {
+  return row_bytes && rows
+             ? stream->backend->copy_rows(stream, to, to_stride, from, from_stride, row_bytes, rows)
+             : FW_OK;
 }
 
 fw_status fw_stream_clear(struct fw_stream *stream, void *memory, size_t bytes) {

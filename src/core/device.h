@@ -17,8 +17,9 @@ struct fw_device {
   struct fw_arena *arena; // owns all that is allocated on the device
   bool is_gpu;
   enum fw_instructions instructions;
-  int index;   // among the GPUs that this rank sees
-  int sharers; // ranks that draw on the same memory
+  int index;     // among the GPUs that this rank sees
+  int sharers;   // ranks that draw on the same memory
+  char uuid[16]; // of a GPU
   int multiprocessors;
   double free_bytes;
   char name[320];
@@ -40,8 +41,11 @@ fw_status fw_device_open(struct fw_device *device, struct fw_arena *arena, enum 
 // Waits for all streams, and reports a kernel that failed.
 fw_status fw_device_wait(const struct fw_device *device);
 
-// Host memory that this rank could still take, within any limit of its control group.
+// Host memory that the ranks of this host could still take, within any limit of their control group.
 double fw_free_host_bytes(void);
+
+// This rank's share of that, within its own `ulimit -d` and `ulimit -v`.
+double fw_host_bytes_of_rank(void);
 
 // Each takes the address of a pointer. Device memory is zeroed and aligned to 256 bytes.
 fw_status fw_device_allocate(const struct fw_device *device, void *pointer, size_t bytes);
@@ -51,6 +55,8 @@ fw_status fw_staging_allocate(const struct fw_device *device, void *pointer,
 
 fw_status fw_stream_create(const struct fw_device *device, struct fw_stream **stream);
 fw_status fw_stream_copy(struct fw_stream *stream, void *to, const void *from, size_t bytes); // any direction
+fw_status fw_stream_copy_rows(struct fw_stream *stream, void *to, size_t to_stride, const void *from,
+                              size_t from_stride, size_t row_bytes, size_t rows);
 fw_status fw_stream_clear(struct fw_stream *stream, void *memory, size_t bytes);
 
 // What is put on `stream` from now on waits for what is on `leader` now.

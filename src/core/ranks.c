@@ -1,12 +1,12 @@
 #include "core/ranks.h"
 
 #include "core/arena.h"
+#include "core/counts.h"
 #include "core/timers.h"
 
 #include <limits.h>
 #include <mpi.h>
 #include <omp.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,9 +15,10 @@
 
 static struct {
   bool started;
-  int rank, ranks, rank_on_host, ranks_on_host, cores;
+  int rank, ranks, rank_on_host, ranks_on_host, first_rank_on_host;
+  cpu_set_t affinity;
   MPI_Comm leaving; // for fw_ranks_finish alone, which other ranks may meet in the middle of any collective
-} job = {.ranks = 1, .ranks_on_host = 1, .cores = 1};
+} job = {.ranks = 1, .ranks_on_host = 1};
 
 fw_status fw_mpi_status(int code, const char *call) {
   if (code == MPI_SUCCESS)
@@ -43,22 +44,32 @@ static void tune_open_mpi(void) {
   setenv("HWLOC_COMPONENTS", "-gl,-opencl", 0);
 }
 
+// Under OMP_PROC_BIND the main thread is already bound to one of its rank's places.
+static void find_affinity(void) {
+  sched_getaffinity(0, sizeof job.affinity, &job.affinity);
+  for (int place = 0; place < omp_get_num_places(); place++) {
+    int cores[CPU_SETSIZE];
+    const int count = omp_get_place_num_procs(place);
+    if (count > CPU_SETSIZE)
+      continue;
+    omp_get_place_proc_ids(place, cores);
+    for (int i = 0; i < count; i++)
+      CPU_SET(cores[i], &job.affinity);
+  }
+}
+
 // Ranks that may run on the same cores share them out, instead of each starting a thread on every one.
 static fw_status share_cores(MPI_Comm host) {
-  cpu_set_t mine;
-  CPU_ZERO(&mine);
-  sched_getaffinity(0, sizeof mine, &mine);
   int users[CPU_SETSIZE];
   for (int core = 0; core < CPU_SETSIZE; core++)
-    users[core] = CPU_ISSET(core, &mine) != 0;
+    users[core] = CPU_ISSET(core, &job.affinity) != 0;
   FW_MPI_TRY(MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, host));
   int sharers = 1;
   for (int core = 0; core < CPU_SETSIZE; core++)
-    if (CPU_ISSET(core, &mine) && users[core] > sharers)
+    if (CPU_ISSET(core, &job.affinity) && users[core] > sharers)
       sharers = users[core];
-  job.cores = omp_get_num_procs();
   if (!getenv("OMP_NUM_THREADS"))
-    omp_set_num_threads(job.cores > sharers ? job.cores / sharers : 1);
+    omp_set_num_threads((int)fw_max(omp_get_num_procs() / sharers, 1));
   return FW_OK;
 }
 
@@ -75,6 +86,9 @@ fw_status fw_ranks_start(void) {
   FW_MPI_TRY(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
   FW_MPI_TRY(MPI_Comm_rank(host, &job.rank_on_host));
   FW_MPI_TRY(MPI_Comm_size(host, &job.ranks_on_host));
+  job.first_rank_on_host = job.rank;
+  FW_MPI_TRY(MPI_Bcast(&job.first_rank_on_host, 1, MPI_INT, 0, host));
+  find_affinity();
   FW_TRY(share_cores(host));
   FW_MPI_TRY(MPI_Comm_free(&host));
   return FW_OK;
@@ -138,12 +152,16 @@ int fw_ranks_on_host(void) {
   return job.ranks_on_host;
 }
 
+int fw_first_rank_on_host(void) {
+  return job.first_rank_on_host;
+}
+
 int fw_threads(void) {
   return omp_get_max_threads();
 }
 
-int fw_cores(void) {
-  return job.cores;
+const cpu_set_t *fw_affinity(void) {
+  return &job.affinity;
 }
 
 static fw_status reduce(void *values, int count, MPI_Datatype type, MPI_Op operation) {

@@ -3,6 +3,7 @@
 
 #include "core/status.h"
 
+#include <sched.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,8 +20,9 @@ int fw_rank(void);
 int fw_ranks(void);
 int fw_rank_on_host(void);
 int fw_ranks_on_host(void);
+int fw_first_rank_on_host(void);
 int fw_threads(void);
-int fw_cores(void); // that this rank may run on
+const cpu_set_t *fw_affinity(void); // the cores that this rank may run on
 
 // Gives every rank the status and message of the lowest rank that failed.
 fw_status fw_agree(fw_status status);

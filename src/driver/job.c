@@ -1,6 +1,7 @@
 #include "driver/job.h"
 
 #include "core/log.h"
+#include "core/placement.h"
 #include "core/ranks.h"
 #include "core/timers.h"
 #include "io/yaml_text.h"
@@ -96,6 +97,9 @@ fw_status fw_job_plan(struct fw_job *job, struct fw_arena *arena, const struct f
   FW_TRY(open_device(job, request->device));
   fw_say("%s on %s, %d rank%s of %d thread%s", job->solver->name, job->device.name, job->ranks,
          job->ranks == 1 ? "" : "s", fw_threads(), fw_threads() == 1 ? "" : "s");
+  job->placement = "";
+  if (purpose != FW_CHECK && !request->ranks)
+    FW_TRY(fw_report_placement(&job->device, &job->placement));
   FW_TRY(job->solver->plan(job, &job->self));
   job->plan.ends_with_sheets |= !job->solver->advance;
   if (!job->plan.size_place)
@@ -116,7 +120,7 @@ static fw_status refuse_memory(const struct fw_job *job, const char *kind, doubl
 fw_status fw_job_check_memory(const struct fw_job *job) {
   const struct fw_device *device = &job->device;
   const double on_host = job->plan.host_bytes + (device->is_gpu ? 0 : job->plan.device_bytes);
-  FW_TRY(fw_agree(refuse_memory(job, "host", on_host, fw_free_host_bytes() / fw_ranks_on_host())));
+  FW_TRY(fw_agree(refuse_memory(job, "host", on_host, fw_host_bytes_of_rank())));
   return fw_agree(
       device->is_gpu ? refuse_memory(job, "GPU", job->plan.device_bytes, device->free_bytes / device->sharers)
                      : FW_OK);

@@ -8,12 +8,10 @@
 #include "version.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 static const char *checksum_text(struct fw_arena *arena, const struct fw_input *input) {
   return fw_format(arena, "%016" PRIx64, input->checksum);
@@ -33,11 +31,9 @@ static void describe_inputs(const struct fw_inputs *inputs, struct fw_contents *
 }
 
 fw_status fw_record_describe(const struct fw_job *job, struct fw_contents *contents) {
-  char mpi[MPI_MAX_LIBRARY_VERSION_STRING] = "", host[HOST_NAME_MAX + 1] = "", date[32] = "";
+  char mpi[MPI_MAX_LIBRARY_VERSION_STRING] = "", date[32] = "";
   int length = 0;
-
   FW_MPI_TRY(MPI_Get_library_version(mpi, &length));
-  gethostname(host, sizeof host - 1);
   strftime(date, sizeof date, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
   const char *slurm_job = getenv("SLURM_JOB_ID");
 
@@ -53,7 +49,7 @@ fw_status fw_record_describe(const struct fw_job *job, struct fw_contents *conte
               fw_format(contents->arena, "%.*s, %s, %s, %s", (int)strcspn(mpi, ",\n"), mpi,
                         fw_h5_library_version(), fw_fits_library_version(), FW_COMPILERS));
   fw_add_text(contents, "/run", "job_id", slurm_job ? slurm_job : "");
-  fw_add_text(contents, "/run", "host", host);
+  fw_add_text(contents, "/run", "placement", job->placement);
   fw_add_text(contents, "/run", "date", date);
   describe_inputs(&job->inputs, contents);
   return FW_OK;

@@ -33,7 +33,8 @@ struct fw_job {
   char *record;               // the parameters as YAML, once the solver has planned
   struct fw_inputs inputs;
   struct fw_device device;
-  int rank, ranks; // to plan for; under `check --ranks N` these are 0 and N, whatever is running
+  const char *placement; // a line for each host, on rank 0
+  int rank, ranks;       // to plan for; under `check --ranks N` these are 0 and N, whatever is running
   struct fw_plan plan;
   struct fw_bands bands;
   struct fw_series *series;

@@ -1,13 +1,12 @@
 """Stopping and going on: step limits, signals, the wall limit, and what --resume refuses."""
 
 import signal
-import time
 from pathlib import Path
 
 import h5py
 import pytest
 
-from program import CONFIG, Results, assert_same_bits, fieldwork, finish, only_error, refusal, start
+from program import CONFIG, Results, assert_same_bits, fieldwork, finish, only_error, refusal, start, wait_for
 
 CASE = CONFIG / "mandelbrot/set.yaml"
 QUICK = (CASE, "size=[301,203]", "iterations=200")
@@ -22,13 +21,6 @@ def stop_early(*words, steps=1, **options):
 def resume(*words, **options):
     fieldwork("run", *words, "-o", "run", "--resume", **options)
     return Results("run")
-
-
-def wait_for(path):
-    deadline = time.monotonic() + 60
-    while not Path(path).exists():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 @pytest.mark.parametrize(("first_ranks", "then_ranks"), [(1, 1), (3, 2), (1, 3)])
@@ -58,7 +50,7 @@ def test_one_step_at_a_time(run, device):
 )
 def test_signal_checkpoints(run, number, ranks):
     process = start("run", *SLOW, "-o", "run", "--device", "cpu", ranks=ranks, env=ONE_THREAD)
-    wait_for("run/case.yaml")
+    wait_for(Path("run/case.yaml").exists)
     process.send_signal(number)
     assert "stopped by a signal" in finish(process, 75).stdout
     assert_same_bits(resume(*SLOW), run(*SLOW))
@@ -67,7 +59,7 @@ def test_signal_checkpoints(run, number, ranks):
 @pytest.mark.parametrize("killed_after", ["case.yaml", "checkpoint.h5"])
 def test_killed_run_resumes(run, killed_after):
     process = start("run", *SLOW, "-o", "run", "--device", "cpu", "--checkpoint-every", "0s", env=ONE_THREAD)
-    wait_for(f"run/{killed_after}")
+    wait_for(Path("run", killed_after).exists)
     process.kill()
     finish(process, -signal.SIGKILL)
     assert not Path("run/results.h5").exists()
