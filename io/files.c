@@ -92,6 +92,22 @@ fw_status fw_write_at(int descriptor, const char *path, const void *data, size_t
   return FW_OK;
 }
 
+fw_status fw_read_at(int descriptor, const char *path, void *data, size_t bytes, int64_t offset) {
+  for (size_t done = 0; done < bytes;) {
+    const ssize_t count = pread(descriptor, (char *)data + done, bytes - done, offset + (off_t)done);
+    if (count == 0)
+      return fw_fail("cannot read %s: it ends too soon", path);
+    if (count < 0 && errno != EINTR)
+      return system_failure("read", path);
+    done += count > 0 ? (size_t)count : 0;
+  }
+  return FW_OK;
+}
+
+fw_status fw_cut_file(int descriptor, const char *path, int64_t bytes) {
+  return ftruncate(descriptor, bytes) == 0 ? FW_OK : system_failure("write", path);
+}
+
 fw_status fw_sync_file(int descriptor, const char *path) {
   // EINVAL: this kind of file has nothing to sync, as with folders on some file systems.
   return fsync(descriptor) == 0 || errno == EINVAL ? FW_OK : system_failure("write", path);

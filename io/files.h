@@ -24,6 +24,8 @@ fw_status fw_remove_file(const char *path); // one that is not there is no failu
 // The descriptor is closed with the arena.
 fw_status fw_open_file(struct fw_arena *arena, const char *path, int flags, int *descriptor);
 fw_status fw_write_at(int descriptor, const char *path, const void *data, size_t bytes, int64_t offset);
+fw_status fw_read_at(int descriptor, const char *path, void *data, size_t bytes, int64_t offset);
+fw_status fw_cut_file(int descriptor, const char *path, int64_t bytes);
 fw_status fw_sync_file(int descriptor, const char *path);
 
 // Starts writing a file's changed pages to disk, so that a later sync has little left to wait for.

@@ -241,6 +241,14 @@ fw_status fw_h5_shape(struct fw_h5 *file, const char *dataset, int *axes, int64_
   return FW_OK;
 }
 
+fw_status fw_h5_extent(struct fw_h5 *file, const char *dataset, struct fw_extent *extent) {
+  SCOPED opened = H5Dopen2(file->id, dataset, H5P_DEFAULT);
+  const hsize_t bytes = H5Dget_storage_size(opened);
+  const haddr_t offset = bytes ? H5Dget_offset(opened) : 0;
+  *extent = (struct fw_extent){(int64_t)offset, (int64_t)bytes};
+  return verdict(opened >= 0 && offset != HADDR_UNDEF, "read", dataset, file->path);
+}
+
 fw_status fw_h5_read_value(struct fw_h5 *file, const char *object, const char *name, enum fw_element element,
                            void *value) {
   SCOPED attribute = H5Aopen_by_name(file->id, object, name, H5P_DEFAULT, H5P_DEFAULT);

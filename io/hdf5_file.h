@@ -1,4 +1,4 @@
-// The only module that calls HDF5.
+// HDF5 files as fieldwork writes and reads them.
 //
 // Rank 0 alone lays a file out and reserves its space; then all ranks open it through MPI-IO and write their
 // boxes independently. A collective write can hide a full disk, and collective metadata can hang on one.
@@ -6,6 +6,7 @@
 #pragma once
 
 #include "io/contents.h"
+#include "io/undo.h"
 
 struct fw_h5 {
   const char *path;
@@ -35,6 +36,9 @@ fw_status fw_h5_read(struct fw_h5 *file, const char *dataset, enum fw_element el
 
 bool fw_h5_has(struct fw_h5 *file, const char *object);
 fw_status fw_h5_shape(struct fw_h5 *file, const char *dataset, int *axes, int64_t shape[FW_MOST_AXES]);
+
+// Where the values of a dataset that fieldwork laid out lie in the file.
+fw_status fw_h5_extent(struct fw_h5 *file, const char *dataset, struct fw_extent *extent);
 
 // Attributes that hold one value.
 fw_status fw_h5_read_value(struct fw_h5 *file, const char *object, const char *name, enum fw_element element,

@@ -10,6 +10,8 @@
 #include <math.h>
 #include <string.h>
 
+#define UNDO "results.undo"
+
 typedef fw_status fits_action(struct fw_job *job, struct fw_layer *layer, const char *path, const char *part);
 
 static fw_status for_each_fits_file(struct fw_job *job, fits_action *action) {
@@ -29,6 +31,8 @@ static fw_status refuse_stranger(struct fw_job *job, struct fw_layer *layer, con
 }
 
 fw_status fw_band_files_refuse_strangers(struct fw_job *job) {
+  if (job->bands.sheets)
+    FW_TRY(fw_folder_refuse_stranger(job->folder, UNDO));
   return for_each_fits_file(job, refuse_stranger);
 }
 
@@ -174,6 +178,38 @@ fw_status fw_band_files_sync(struct fw_bands *bands) {
 
 fw_status fw_band_files_close(struct fw_bands *bands) {
   return bands->sheets ? fw_h5_close(&bands->file) : FW_OK;
+}
+
+static fw_status save_undo(struct fw_job *job, const char *undo_path) {
+  const struct fw_contents contents = describe_sheets(job);
+  struct fw_extent *maps = NULL;
+  int64_t count = 0;
+  struct fw_h5 file;
+  FW_TRY(fw_h5_open(&file, results_part(job)));
+  for (const struct fw_array *array = contents.arrays; array < contents.arrays + contents.array_count;
+       array++)
+    if (array->holding == FW_STREAMED)
+      FW_TRY(fw_h5_extent(&file, array->path, FW_APPEND(job->arena, maps, count)));
+  FW_TRY(fw_h5_close(&file));
+  return fw_save_undo(file.path, undo_path, maps, count);
+}
+
+fw_status fw_band_files_protect(struct fw_job *job) {
+  const char *path = NULL;
+  if (!job->bands.sheets)
+    return FW_OK;
+  FW_TRY(fw_folder_claim(job->folder, UNDO, &path));
+  return FW_ON_RANK_0(save_undo(job, path));
+}
+
+fw_status fw_band_files_recover(struct fw_job *job) {
+  const char *path = fw_folder_file(job->folder, UNDO);
+  return FW_ON_RANK_0(job->bands.sheets && fw_file_bytes(path) >= 0 ? fw_undo(results_part(job), path)
+                                                                    : FW_OK);
+}
+
+fw_status fw_band_files_unprotect(struct fw_job *job) {
+  return fw_folder_remove(job->folder, UNDO);
 }
 
 static fw_status publish_fits(struct fw_job *job, struct fw_layer *layer, const char *path,

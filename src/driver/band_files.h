@@ -17,3 +17,9 @@ fw_status fw_band_files_close(struct fw_bands *bands);
 
 // Gives the FITS files their names.
 fw_status fw_band_files_publish(struct fw_job *job);
+
+// The rest of the results is added in place, so a kill or a full disk could tear the file on whose maps a
+// checkpoint counts. These make that step reversible, reverse it, and forget how.
+fw_status fw_band_files_protect(struct fw_job *job);
+fw_status fw_band_files_recover(struct fw_job *job);
+fw_status fw_band_files_unprotect(struct fw_job *job);

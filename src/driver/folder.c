@@ -187,9 +187,7 @@ static fw_status write_list(struct fw_folder *folder, int64_t first) {
   FW_TRY(fw_open_file(&arena, path, O_WRONLY | O_CREAT, &descriptor));
   FW_TRY(fw_write_at(descriptor, path, text, length, first ? fw_file_bytes(path) : 0));
   // Cut after writing, so that at no moment is the list shorter than it should be.
-  if (first == 0 && ftruncate(descriptor, (off_t)length) != 0)
-    return fw_fail("cannot write %s: %s", path, strerror(errno));
-  return FW_OK;
+  return first == 0 ? fw_cut_file(descriptor, path, (int64_t)length) : FW_OK;
 }
 
 static fw_status claim(struct fw_folder *folder, const char *name, const char *path) {
@@ -205,6 +203,10 @@ static fw_status claim(struct fw_folder *folder, const char *name, const char *p
 fw_status fw_folder_claim(struct fw_folder *folder, const char *name, const char **path) {
   *path = fw_folder_file(folder, name);
   return FW_ON_RANK_0(claim(folder, name, *path));
+}
+
+fw_status fw_folder_remove(struct fw_folder *folder, const char *name) {
+  return FW_ON_RANK_0(is_ours(folder, name) ? fw_remove_file(fw_folder_file(folder, name)) : FW_OK);
 }
 
 // Open MPI keeps a lock file beside each file that it has open, and a killed job leaves it there.

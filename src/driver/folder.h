@@ -45,5 +45,8 @@ fw_status fw_folder_take(struct fw_folder *folder);
 // One that is first claimed after a checkpoint is removed on resuming from that checkpoint.
 fw_status fw_folder_claim(struct fw_folder *folder, const char *name, const char **path);
 
+// Removes a file, if it is there and is ours.
+fw_status fw_folder_remove(struct fw_folder *folder, const char *name);
+
 // Removes our files, but for the first `count` that were claimed and, unless that is 0, the previous results.
 fw_status fw_folder_cut_back(struct fw_folder *folder, int64_t count);

@@ -17,6 +17,7 @@ struct run {
   struct fw_job *job;
   struct fw_totals earlier; // invocations
   double work;              // of this one
+  bool has_checkpoint;
   struct fw_watch watch;
   struct fw_progress progress;
 };
@@ -35,6 +36,7 @@ static fw_status checkpoint(struct run *run) {
   struct fw_totals totals;
   FW_TRY(count_totals(run, &totals));
   FW_TRY(fw_checkpoint_save(run->job, &totals));
+  run->has_checkpoint = true;
   fw_enter_phase(phase);
   fw_watch_checkpoint(&run->watch, fw_now() - start);
   return FW_OK;
@@ -79,6 +81,11 @@ static fw_status write_timing(const struct run *run, const char *path, struct fw
   return fw_h5_extend(path, &timing);
 }
 
+static fw_status remove_scaffolding(struct fw_job *job) {
+  FW_TRY(fw_band_files_unprotect(job));
+  return job->solver->can_extend ? FW_OK : fw_folder_remove(job->folder, FW_CHECKPOINT);
+}
+
 static fw_status finish(struct run *run) {
   struct fw_job *job = run->job;
   const char *path = fw_folder_file(job->folder, FW_RESULTS), *part = fw_part_path(job->arena, path);
@@ -87,6 +94,8 @@ static fw_status finish(struct run *run) {
   fw_enter_phase(FW_OUTPUT);
   FW_TRY(job->solver->can_extend ? checkpoint(run) : fw_bands_settle(job));
   FW_TRY(fw_band_files_close(&job->bands));
+  if (run->has_checkpoint)
+    FW_TRY(fw_band_files_protect(job));
   FW_TRY(fw_record_describe(job, &results));
   fw_series_describe(job->series, &results);
   if (job->solver->describe_results)
@@ -96,8 +105,7 @@ static fw_status finish(struct run *run) {
   FW_TRY(write_timing(run, part, &totals));
   FW_TRY(fw_band_files_publish(job));
   FW_TRY(FW_ON_RANK_0(fw_rename_durably(part, path)));
-  if (!job->solver->can_extend)
-    FW_TRY(FW_ON_RANK_0(fw_remove_file(fw_folder_file(job->folder, FW_CHECKPOINT))));
+  FW_TRY(remove_scaffolding(job));
 
   const double working = totals.seconds[FW_COMPUTE] + totals.seconds[FW_EXCHANGE];
   fw_say("computed %.4g %s in %s, %.3g a second; output took %s, the whole run %s", totals.work,
@@ -113,9 +121,9 @@ fw_status fw_run(struct fw_job *job, const struct fw_run_options *options) {
   FW_TRY(fw_choose_start(job, options, &start));
   if (start == FW_ALREADY_COMPLETE) {
     fw_say("the run in %s is already complete", options->folder);
-    return FW_OK;
+    return remove_scaffolding(job); // which a kill at the very end leaves
   }
-  struct run run = {.job = job};
+  struct run run = {.job = job, .has_checkpoint = start != FW_AFRESH};
   FW_TRY(fw_job_create(job));
   fw_watch_start(&run.watch, options->limits, job->plan.state_bytes);
   FW_TRY(fw_make_start(job, start, &run.earlier));

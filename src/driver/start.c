@@ -110,6 +110,10 @@ static fw_status start_afresh(struct fw_job *job) {
   return fw_job_begin(job, false);
 }
 
+static fw_status fail_without_maps(void) {
+  return fw_fail("%s; the checkpoint counts on that file, and --overwrite starts again", fw_message());
+}
+
 static fw_status continue_run(struct fw_job *job, bool is_extending, struct fw_totals *earlier) {
   int64_t files = 0;
   FW_TRY(fw_checkpoint_restore(job, earlier, &files));
@@ -119,13 +123,13 @@ static fw_status continue_run(struct fw_job *job, bool is_extending, struct fw_t
     FW_TRY(fw_folder_claim(job->folder, FW_PREVIOUS_RESULTS, &previous));
     FW_TRY(FW_ON_RANK_0(fw_rename_durably(fw_folder_file(job->folder, FW_RESULTS), previous)));
   }
+  if (fw_band_files_recover(job) != FW_OK)
+    return fail_without_maps();
   FW_TRY(fw_folder_cut_back(job->folder, files));
   FW_TRY(fw_record_write_case(job));
   if (!job->bands.sheets)
     return fw_band_files_create(job);
-  if (fw_band_files_open(job) != FW_OK)
-    return fw_fail("%s; the checkpoint counts on that file, and --overwrite starts again", fw_message());
-  return FW_OK;
+  return fw_band_files_open(job) == FW_OK ? FW_OK : fail_without_maps();
 }
 
 fw_status fw_make_start(struct fw_job *job, enum fw_start start, struct fw_totals *earlier) {
