@@ -41,6 +41,13 @@ if(GLFW_FOUND)
   add_subdirectory(src/viewer)
 endif()
 
+# So that one folder on the PATH gives every command of a build that is not installed.
+file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/scripts scripts/fieldwork-*)
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(command IN LISTS commands)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/${command} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} SYMBOLIC)
+endforeach()
+
 if(FIELDWORK_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
