@@ -68,7 +68,7 @@ static int cores_offered(void) {
   cpu_set_t parent;
   if (getenv("OMPI_COMM_WORLD_SIZE") && sched_getaffinity(getppid(), sizeof parent, &parent) == 0)
     return CPU_COUNT(&parent);
-  return getenv("SLURM_STEP_ID") ? environment_count("SLURM_CPUS_PER_TASK") * fw_ranks_on_host() : 0;
+  return getenv("SLURM_STEP_NUM_TASKS") ? environment_count("SLURM_CPUS_PER_TASK") * fw_ranks_on_host() : 0;
 }
 
 static int by_host(const void *first, const void *second) {

@@ -42,6 +42,8 @@ static void tune_open_mpi(void) {
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self", 0);
   setenv("HWLOC_COMPONENTS", "-gl,-opencl", 0);
+  // In a Slurm step without PMI, such as an interactive shell, Open MPI would abort for the lack of it.
+  unsetenv("SLURM_STEP_ID");
 }
 
 // Under OMP_PROC_BIND the main thread is already bound to one of its rank's places.
@@ -241,4 +243,16 @@ fw_status fw_sum_over_ranks(double *values, int count) {
 
 fw_status fw_wrapping_sum_over_ranks(uint64_t *value) {
   return reduce(value, 1, MPI_UINT64_T, MPI_SUM);
+}
+
+fw_status fw_take_from_busiest(double load, double *values, int count) {
+  if (job.ranks == 1)
+    return FW_OK;
+  struct {
+    double load;
+    int rank;
+  } busiest = {load, job.rank};
+  FW_TRY(reduce(&busiest, 1, MPI_DOUBLE_INT, MPI_MAXLOC));
+  FW_MPI_TRY(MPI_Bcast(values, count, MPI_DOUBLE, busiest.rank, MPI_COMM_WORLD));
+  return FW_OK;
 }

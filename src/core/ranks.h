@@ -45,6 +45,9 @@ fw_status fw_max_over_ranks(double *values, int count);
 fw_status fw_sum_over_ranks(double *values, int count);
 fw_status fw_wrapping_sum_over_ranks(uint64_t *value);
 
+// Gives every rank the values of the rank with the greatest `load`.
+fw_status fw_take_from_busiest(double load, double *values, int count);
+
 // The status of an MPI call, for modules that make their own.
 fw_status fw_mpi_status(int code, const char *call);
 #define FW_MPI_TRY(call) FW_TRY(fw_mpi_status(call, #call))

@@ -8,7 +8,13 @@
 
 // A GPU needs large bands to fill it. Small maps are still cut in a few, so that they can stop and overlap
 // too.
-enum { GPU_BAND_BYTES = 320000000, CPU_BAND_BYTES = 80000000, FEWEST_BANDS = 4, STAGING_BYTES = 8 << 20 };
+enum {
+  GPU_BAND_BYTES = 320000000,
+  CPU_BAND_BYTES = 80000000,
+  FEWEST_BANDS = 4,
+  ROUNDS = 8,
+  STAGING_BYTES = 8 << 20
+};
 
 static size_t row_bytes(const struct fw_sheet *sheet, int layer) {
   return (size_t)fw_max(sheet->columns, 1) * fw_element_bytes(sheet->layers[layer].element);
@@ -38,11 +44,18 @@ static size_t band_bytes(const struct fw_sheet *sheet, int64_t rows) {
   return lay_out_band(sheet, rows, NULL, &(struct fw_band){0});
 }
 
+// Rows differ in cost, and neighbors least, so several ranks take thin bands in many rounds.
+static int64_t fewest_bands(const struct fw_job *job, const struct fw_sheet *sheet) {
+  const int64_t thick_rounds = sheet->rows / job->ranks / fw_max(sheet->thick_rows, 1);
+  return fw_round_up(fw_max(FEWEST_BANDS, job->ranks > 1 ? job->ranks * fw_min(ROUNDS, thick_rounds) : 0),
+                     job->ranks);
+}
+
 // Equal bands, as many for each rank, that fit the device's limit. Scratch that every band needs is left out.
 static int64_t choose_band_rows(const struct fw_job *job, const struct fw_sheet *sheet) {
   const size_t most_bytes =
       (job->device.is_gpu ? GPU_BAND_BYTES : CPU_BAND_BYTES) + band_bytes(sheet, sheet->row_multiple);
-  for (int64_t bands = fw_round_up(FEWEST_BANDS, job->ranks);; bands *= 2) {
+  for (int64_t bands = fewest_bands(job, sheet);; bands *= 2) {
     const int64_t rows = fw_round_up(fw_divide_up(sheet->rows, bands), sheet->row_multiple);
     const bool is_brief =
         sheet->most_band_work == 0 || (double)rows * sheet->work_per_row <= sheet->most_band_work;

@@ -35,8 +35,9 @@ struct fw_band {
 };
 
 struct fw_sheet {
-  int64_t rows, columns;                 // 0 columns make a table: its layers have one axis
-  int64_t row_multiple;                  // bands start at multiples of it
+  int64_t rows, columns; // 0 columns make a table: its layers have one axis
+  int64_t row_multiple;  // bands start at multiples of it
+  int64_t thick_rows; // thinner bands repeat each other's work, and are not made just to even out the ranks
   struct fw_array row_axis, column_axis; // coordinates, where `path` is set
 
   // A sweep stacks a map or table for each index of its leading axes, and `rows` counts the rows of all.

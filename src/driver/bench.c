@@ -17,11 +17,10 @@ static fw_status take_sample(const struct fw_job *job, fw_sample_work *work, voi
   const double start = fw_now(), exchange_before = fw_phase_seconds(FW_EXCHANGE);
   FW_TRY(work(context, sample));
   FW_TRY(fw_device_wait(&job->device));
-  double seconds[2] = {fw_now() - start, fw_phase_seconds(FW_EXCHANGE) - exchange_before};
-  FW_TRY(fw_max_over_ranks(seconds, 2));
-  sample->seconds = seconds[0];
-  sample->exchange_seconds = seconds[1];
-  return FW_OK;
+  sample->seconds = fw_now() - start;
+  sample->exchange_seconds = fw_phase_seconds(FW_EXCHANGE) - exchange_before;
+  FW_TRY(fw_take_from_busiest(sample->seconds - sample->exchange_seconds, &sample->exchange_seconds, 1));
+  return fw_max_over_ranks(&sample->seconds, 1);
 }
 
 // Samples may differ in their work, so it is their rates that are ranked.

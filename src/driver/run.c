@@ -27,7 +27,8 @@ static fw_status count_totals(const struct run *run, struct fw_totals *totals) {
     totals->seconds[phase] = run->earlier.seconds[phase] + fw_phase_seconds(phase);
   totals->seconds[FW_PHASES] = run->earlier.seconds[FW_PHASES] + fw_now();
   totals->work = run->earlier.work + run->work;
-  return fw_max_over_ranks(totals->seconds, FW_PHASES + 1);
+  // One rank's times add up; the greatest of each would count the others' wait for it again.
+  return fw_take_from_busiest(totals->seconds[FW_COMPUTE], totals->seconds, FW_PHASES + 1);
 }
 
 static fw_status checkpoint(struct run *run) {

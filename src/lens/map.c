@@ -147,6 +147,8 @@ struct lens_map *lens_map_plan(struct fw_arena *arena, const struct lens_model *
   *sheet = (struct fw_sheet){.rows = rows,
                              .columns = columns,
                              .row_multiple = LENS_LEAF,
+                             .thick_rows = map->is_tree ? (LENS_LEAF << (LENS_MOST_LEVELS - 1)) / 2
+                                                        : 0, // half a root tile
                              .layer_count = request->layer_count,
                              .sums_per_row = request->precision == LENS_MIXED,
                              .work_per_row = (double)columns * (double)model->halo_count,

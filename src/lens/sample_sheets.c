@@ -121,14 +121,15 @@ static fw_status compute(void *context, const struct fw_band *band) {
   return FW_OK;
 }
 
-// As wide as a root tile if that fits, then as high. Only the width bears on the results' rounding.
-static void shape_window(struct lens_sample_sheet *self, struct fw_sheet *sheet) {
+// As wide as a root tile if that fits, then as high, but leaving a band for every rank. Only the width bears
+// on the results' rounding.
+static void shape_window(struct lens_sample_sheet *self, int ranks, struct fw_sheet *sheet) {
   const size_t most_bytes = self->device->is_gpu ? GPU_WINDOW_BYTES : CPU_WINDOW_BYTES;
   sheet->row_multiple = LENS_LEAF;
   self->window_columns = fw_min(LARGEST_SIDE, fw_round_up(sheet->columns, LENS_LEAF));
   while (self->window_columns > LENS_LEAF && values_bytes(self, LENS_LEAF) > most_bytes)
     self->window_columns = fw_round_up(self->window_columns / 2, LENS_LEAF);
-  while (sheet->row_multiple < fw_min(LARGEST_SIDE, sheet->rows / 8) &&
+  while (sheet->row_multiple < fw_min(LARGEST_SIDE, sheet->rows / fw_max(8, ranks)) &&
          values_bytes(self, 2 * sheet->row_multiple) <= most_bytes)
     sheet->row_multiple *= 2;
 }
@@ -168,7 +169,7 @@ struct lens_sample_sheet *lens_sample_sheet_plan(struct fw_job *job, const struc
         lens_layer(job->arena, NULL, quantity).units, &sheet->layers[i * LENS_STATISTICS]);
   }
   if (map) {
-    shape_window(self, sheet);
+    shape_window(self, job->ranks, sheet);
     sheet->row_axis = map->sheet->row_axis;
     sheet->column_axis = map->sheet->column_axis;
   }

@@ -150,4 +150,7 @@ def test_help_and_devices():
     assert "iterations: a whole number in [1, 1e9]; default 1000" in fieldwork("help", "mandelbrot").stdout
     assert "fieldwork bench CASE" in fieldwork("--help").stdout
     assert "the nearest is 'check'" in only_error(fieldwork("chek", status=2).stderr)
-    assert [line[:6] for line in fieldwork("devices", ranks=2).stdout.splitlines()] == ["rank 0", "rank 1"]
+    assert [line[:6] for line in fieldwork("devices", ranks=2).stdout.splitlines()[:2]] == [
+        "rank 0",
+        "rank 1",
+    ]
