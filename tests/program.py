@@ -53,7 +53,7 @@ def finish(process, status=0, timeout=600):
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=60, pause=0.002):
     """Until it holds; a file that it cannot find yet counts as no."""
     deadline = time.monotonic() + seconds
     while True:
@@ -61,7 +61,7 @@ def wait_for(condition, seconds=60):
             if condition():
                 return
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.002)
+        time.sleep(pause)
 
 
 def fieldwork(*words, status=0, timeout=600, **options):

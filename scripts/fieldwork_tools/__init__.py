@@ -1,0 +1,1 @@
+"""The Python commands that are installed with fieldwork."""

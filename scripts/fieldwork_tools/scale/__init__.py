@@ -1,0 +1,1 @@
+"""fieldwork-scale: strong and weak scaling studies."""
