@@ -15,6 +15,7 @@ install(FILES ${notes} DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # A Python command lies beside its package, where Python looks first, and is linked from bin/.
 install(DIRECTORY scripts/fieldwork_tools DESTINATION ${shared}/scripts PATTERN __pycache__ EXCLUDE)
 file(RELATIVE_PATH scripts_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/fieldwork/scripts)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
 foreach(command IN LISTS commands)
   install(PROGRAMS scripts/${command} DESTINATION ${shared}/scripts)
   file(CREATE_LINK ${scripts_from_bin}/${command} ${PROJECT_BINARY_DIR}/generated/${command} SYMBOLIC)
