@@ -5,7 +5,18 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+// mpirun hands its ranks a terminal even when it writes to a log itself.
+static bool writes_to_terminal(void) {
+  char link[64], target[16] = "";
+  snprintf(link, sizeof link, "/proc/%d/fd/1", getppid());
+  return isatty(STDOUT_FILENO) &&
+         (!getenv("OMPI_COMM_WORLD_SIZE") ||
+          (readlink(link, target, sizeof target - 1) > 0 && strstr(target, "/dev/pts/")));
+}
 
 void fw_progress_show(struct fw_progress *progress, double fraction) {
   const double now = fw_now();
@@ -14,7 +25,7 @@ void fw_progress_show(struct fw_progress *progress, double fraction) {
   const double elapsed = now - progress->first_time;
   if (!fw_is_speaking() || now - progress->last_shown < 0.2 || fraction <= progress->first_fraction)
     return;
-  const bool is_terminal = isatty(STDOUT_FILENO);
+  const bool is_terminal = writes_to_terminal();
   if (!is_terminal && now - progress->last_shown < fmin(fmax(0.25 * elapsed, 10), 600))
     return;
   progress->last_shown = now;

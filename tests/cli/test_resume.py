@@ -56,6 +56,10 @@ def test_signal_checkpoints(run, number, ranks):
     assert_same_bits(resume(*SLOW), run(*SLOW))
 
 
+def test_log_of_mpirun_has_no_progress_bar():
+    assert "\033" not in fieldwork("run", *SLOW, "--device", "cpu", ranks=2, env=ONE_THREAD).stdout
+
+
 @pytest.mark.parametrize("killed_after", ["case.yaml", "checkpoint.h5"])
 def test_killed_run_resumes(run, killed_after):
     process = start("run", *SLOW, "-o", "run", "--device", "cpu", "--checkpoint-every", "0s", env=ONE_THREAD)
