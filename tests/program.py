@@ -29,11 +29,12 @@ ENVIRONMENT = {
 }
 
 
-def start(*words, ranks=1, env=None, **options):
-    launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
+def spawn(*words, env=None, **options):
+    """Starts any program, with fieldwork's commands first on the PATH."""
+    path = os.pathsep.join([str(PROGRAM.parent), *os.get_exec_path()])
     return subprocess.Popen(
-        [*launcher, PROGRAM, *map(str, words)],
-        env={**os.environ, **ENVIRONMENT, **(env or {})},
+        list(map(str, words)),
+        env={**os.environ, **ENVIRONMENT, "PATH": path, **(env or {})},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -41,6 +42,11 @@ def start(*words, ranks=1, env=None, **options):
         errors="replace",
         **options,
     )
+
+
+def start(*words, ranks=1, **options):
+    launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", ranks] if ranks > 1 else []
+    return spawn(*launcher, PROGRAM, *words, **options)
 
 
 def finish(process, status=0, timeout=600):
@@ -62,6 +68,10 @@ def wait_for(condition, seconds=60, pause=0.002):
                 return
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(pause)
+
+
+def call(*words, status=0, timeout=600, **options):
+    return finish(spawn(*words, **options), status, timeout)
 
 
 def fieldwork(*words, status=0, timeout=600, **options):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from program import ENVIRONMENT, PROGRAM, wait_for
+from program import ENVIRONMENT, PROGRAM, call, wait_for
 
 CONFIGURATION = """
 ClusterName=test
@@ -72,9 +72,7 @@ class Slurm:
         return process
 
     def call(self, *words, status=0, **env):
-        words = [*self.inside, *map(str, words)]
-        done = subprocess.run(words, env=self.env | env, capture_output=True, text=True, timeout=180)
-        assert done.returncode == status, f"{done.stdout}\n{done.stderr}"
+        done = call(*self.inside, *words, status=status, env=self.env | env, timeout=180)
         return done.stdout + done.stderr
 
     def job(self, number):

@@ -2,22 +2,15 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from program import ENVIRONMENT, PROGRAM, ROOT, Results
+from program import PROGRAM, ROOT, Results, call
 
 BUILD = PROGRAM.parent.parent
 
 pytestmark = pytest.mark.skipif(not (BUILD / "CPackConfig.cmake").exists(), reason="needs the build folder")
-
-
-def call(*words, **options):
-    done = subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def pack(generator, pattern):
@@ -40,7 +33,7 @@ def from_deb():
     if not shutil.which("dpkg-shlibdeps"):
         pytest.skip("needs dpkg-dev")
     package = pack("DEB", "fieldwork_*.deb")
-    needs = call("dpkg-deb", "--field", package, "Depends")
+    needs = call("dpkg-deb", "--field", package, "Depends").stdout
     assert all(name in needs for name in ("openmpi-bin", "libhdf5-openmpi", "libyaml", "libcfitsio"))
     call("dpkg-deb", "--extract", package, "root")
     return Path("root/usr")
@@ -50,14 +43,14 @@ def from_deb():
 def test_main_job(install):
     prefix = install().resolve()
     shared = prefix / "share/fieldwork"
-    env = os.environ | ENVIRONMENT | {"PATH": os.pathsep.join([str(prefix / "bin"), *os.get_exec_path()])}
+    env = {"PATH": os.pathsep.join([str(prefix / "bin"), *os.get_exec_path()])}
     call("fieldwork", "run", shared / "config/lens/cluster.yaml", "grid.size=64", env=env)
     results = Results("cluster.out")
     assert results["maps/mu"].shape == (64, 64)
     assert str(ROOT) not in results.attrs["/"]["case"].replace(str(prefix), "")
     call("fieldwork-plot", "cluster.out", "-o", "figure.png", env=env)
     assert Path("figure.png").stat().st_size > 0
-    assert "--weak" in call("fieldwork-scale", "--help", env=env)
+    assert "--weak" in call("fieldwork-scale", "--help", env=env).stdout
     assert {path.name for path in (shared / "jobs").iterdir()} == {
         path.name for path in (ROOT / "jobs").iterdir()
     }

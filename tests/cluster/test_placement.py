@@ -2,11 +2,10 @@
 
 import os
 import socket
-import subprocess
 
 import pytest
 
-from program import CONFIG, ENVIRONMENT, PROGRAM, Results, fieldwork
+from program import CONFIG, PROGRAM, Results, call, fieldwork
 
 SMALL = ("run", CONFIG / "mandelbrot/set.yaml", "size=16", "-o", "run")
 CORES = sorted(os.sched_getaffinity(0))
@@ -49,10 +48,9 @@ def test_squeezed_threads(ranks, threads):
 
 
 @needs_two_cores
-def test_mpirun_binds_a_rank_to_one_core():
-    env = {name: value for name, value in (os.environ | ENVIRONMENT).items() if name != "OMP_NUM_THREADS"}
-    words = ["mpirun", "-n", "1", "--bind-to", "hwthread", PROGRAM, *SMALL, "--device", "cpu"]
-    done = subprocess.run(words, env=env, capture_output=True, text=True, timeout=60, check=True)
+def test_mpirun_binds_a_rank_to_one_core(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    done = call("mpirun", "-n", 1, "--bind-to", "hwthread", PROGRAM, *SMALL, "--device", "cpu")
     assert f"to 1 of its {len(CORES)} cores" in done.stderr
 
 

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,17 +10,13 @@ import pytest
 from folders import CASES
 
 from fieldwork_tools.scale.study import weak_overrides
-from program import ENVIRONMENT, PROGRAM, ROOT, only_error
+from program import ROOT, call, only_error
 
 CROWDED = "--launch=--oversubscribe --bind-to none"
 
 
 def scale(*words, status=0):
-    env = os.environ | ENVIRONMENT | {"PATH": os.pathsep.join([str(PROGRAM.parent), *os.get_exec_path()])}
-    command = [sys.executable, ROOT / "scripts/fieldwork-scale", *map(str, words)]
-    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=300)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
+    return call(sys.executable, ROOT / "scripts/fieldwork-scale", *words, status=status)
 
 
 def rows_of(folder):
