@@ -51,6 +51,7 @@ endforeach()
 if(FIELDWORK_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/fuzz)
 endif()
 
 include(cmake/Install.cmake)
