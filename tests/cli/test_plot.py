@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 
-from program import CONFIG, ENVIRONMENT, PROGRAM, ROOT, only_error
+from program import CONFIG, ENVIRONMENT, PROGRAM, ROOT, fieldwork, only_error
 
 pytest.importorskip("matplotlib")
 
@@ -102,6 +102,12 @@ def labelled(axes, text):
         ),
         ("fdtd/dipole", "resolution=8 stop.time=4", f"{GEOMETRY} flux pattern.far_field"),
         ("fdtd/film", "stop.time=6 monitors.m.kind=frames monitors.m.every=1", "geometry_z m.frame fraction"),
+        (
+            "fdtd/slab_oblique",
+            "bloch=[[0.1,0,0],[0.3,0,0]] monitors.m.kind=dft monitors.m.size=[0,0,0] "
+            "monitors.m.frequencies=0.8",
+            "geometry_z m.spectrum fraction",
+        ),
         ("fdtd/bands", "resolution=8 stop.time=60", "geometry_xy bands"),
         ("fdtd/cavity", "resolution=10 stop.time=30", f"{GEOMETRY} resonances"),
         ("fdtd/waveguide_gap", "resolution=10", "geometry_xy modes n_eff"),
@@ -110,7 +116,7 @@ def labelled(axes, text):
     ],
 )
 def test_each_kind_of_run_has_its_panels(run, case, words, names):
-    results = run(CONFIG / f"{case}.yaml", *filter(None, words.split(" ")))
+    results = run(CONFIG / f"{case}.yaml", *words.split())
     with h5py.File(results.folder / "results.h5") as file:
         panels = panels_of(file)
         assert list(panels) == names.split()
@@ -217,6 +223,18 @@ def test_the_command_keeps_users_text_as_text(run):
     plot(folder / "results.h5", "-o", "x.pdf", "--panels", "points")
     assert Path("x.pdf").read_bytes().startswith(b"%PDF")
     assert "this run has points" in only_error(plot(folder, "--panels", "mu", status=2).stderr)
+
+
+@pytest.mark.parametrize(
+    "case, words, names",
+    [
+        ("nbody/plummer", "bodies.count=200 --max-steps 900", "energy_error, virial_ratio"),
+        ("lattice/pion", f"{SHORT_CHAIN} --max-steps 5", "plaquette, polyakov"),
+    ],
+)
+def test_an_unfinished_run_shows_its_series(case, words, names):
+    fieldwork("run", CONFIG / f"{case}.yaml", *words.split(), "-o", "x", "--device", "cpu", status=75)
+    assert plot("x", "--dpi", "30").stdout == f"x/figure.png: {names}\n"
 
 
 def test_a_geometry_is_drawn_without_its_run():

@@ -53,9 +53,7 @@ def is_fdtd_case(path: Path) -> bool:
 
 def write_geometry(case: Path, overrides: list[str], folder: Path) -> Path:
     if not is_fdtd_case(case):
-        raise Refusal(
-            f"{case} is no FDTD case, so it has nothing to show before its run; give the run's folder"
-        )
+        raise Refusal(f"{case} is no FDTD case, with `solver: fdtd`; of other solvers give the run's folder")
     program = shutil.which("fieldwork", path=str(Path(sys.argv[0]).parent)) or shutil.which("fieldwork")
     if not program:
         raise Refusal("drawing a case needs the program `fieldwork` on the PATH")
@@ -81,6 +79,10 @@ def draw(path: Path, output: Path, title: str, arguments: argparse.Namespace) ->
         solver = results.attrs.get("solver")
         if solver not in SOLVERS:
             raise Refusal(f"{path} does not hold the results of a fieldwork run")
+        if "driver" in results:
+            if solver not in ("nbody", "lattice"):
+                raise Refusal(f"{path.parent} has nothing to draw until its run is complete; --resume it")
+            title += ", up to its checkpoint"
         module = importlib.import_module(f".{solver}", __package__)
         panels = choose(module.panels(results), arguments.panels)
         save_page(panels, "" if arguments.panels else title, output, arguments.dpi)
@@ -100,7 +102,8 @@ def perform(arguments: argparse.Namespace) -> None:
     if place.is_dir() or h5py.is_hdf5(place):
         if arguments.overrides:
             raise Refusal(f"'{arguments.overrides[0]}' follows a run; only a case takes key.path=value")
-        path = place / "results.h5" if place.is_dir() else place
+        files = (place / "results.h5", place / "checkpoint.h5")
+        path = next((file for file in files if file.exists()), files[0]) if place.is_dir() else place
         draw(path, output or path.with_name("figure.png"), path.resolve().parent.name, arguments)
     else:
         with tempfile.TemporaryDirectory() as folder:

@@ -7,7 +7,9 @@ from typing import Any
 import h5py
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
+from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 
 from .labels import with_units
@@ -57,9 +59,13 @@ def edges(centers: Array) -> tuple[float, float]:
     return centers[0] - half, centers[-1] + half
 
 
-def add_color_bar(axes: Axes, colored: object, label: str, extend: str = "neither") -> None:
+def add_color_bar(axes: Axes, colored: ScalarMappable, label: str, extend: str = "neither") -> None:
     place = axes.inset_axes((1.03, 0, 0.04, 1))
-    axes.figure.colorbar(colored, cax=place, label=label, extend=extend)
+    norm, ticks = colored.norm, {}
+    if isinstance(norm, LogNorm) and norm.vmax < 1000 * norm.vmin:  # powers of ten would be too few
+        ticks = {"ticks": LogLocator(subs=(1, 2, 5)), "format": "%g"}
+    axes.figure.colorbar(colored, cax=place, label=label, extend=extend, **ticks)
+    place.tick_params(which="minor", labelright=False)
 
 
 def show_map(
@@ -69,7 +75,7 @@ def show_map(
     x, y, values = points
     below, above = bool(np.any(values < norm.vmin)), bool(np.any(values > norm.vmax))
     extent = (*edges(x), *edges(y))
-    proportion = abs((extent[1] - extent[0]) / (extent[3] - extent[2]))
+    proportion = (extent[1] - extent[0]) / (extent[3] - extent[2])
     image = axes.imshow(
         np.clip(values, norm.vmin, norm.vmax),
         cmap=colors,
@@ -78,7 +84,7 @@ def show_map(
         extent=extent,
         aspect="equal" if 1 / 6 < proportion < 6 else "auto",
     )
-    axes.set(xlim=sorted(extent[:2]), ylim=sorted(extent[2:]))
+    axes.set(xlim=extent[:2], ylim=extent[2:])
     add_color_bar(axes, image, label, ("neither", "min", "max", "both")[below + 2 * above])
 
 

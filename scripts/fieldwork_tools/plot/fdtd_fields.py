@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 from matplotlib.axes import Axes
 
-from .drawing import Array, Plane, centered_norm, draw_line, picks, show_map
+from .drawing import Array, Plane, add_legend, centered_norm, draw_line, picks, show_map
 from .fdtd_geometry import monitors, regions
 from .labels import plain
 from .page import Panels
@@ -89,6 +89,16 @@ def draw_dft(results: h5py.File, name: str, frequency: int, axes: Axes) -> None:
     cut.draw(cut.read(monitor[component], leading, axes), f"Re {symbol(component)}", title, axes)
 
 
+def draw_point(name: str, monitor: h5py.Group, axes: Axes) -> None:
+    frequencies = monitor["frequency"][:]
+    for component in filter(monitor.__contains__, COMPONENTS):
+        if (values := np.abs(monitor[component][:]).ravel()[: len(frequencies)]).any():
+            draw_line(axes, frequencies, values, label=symbol(component))
+    title = plain(name) + ", first k" * ("grid/bloch" in monitor.file)
+    axes.set(xlabel="frequency [c/a]", ylabel="magnitude per unit source", title=title)
+    add_legend(axes)
+
+
 def frame_paths(results: h5py.File, name: str) -> list[Path]:
     folder = Path(results.filename).with_name("snapshots")
     paths = (folder / f"{name}_{number:06}.h5" for number in range(len(results["monitors"][name]["time"])))
@@ -110,6 +120,9 @@ def draw_frame(results: h5py.File, name: str, axes: Axes) -> None:
 def panels(results: h5py.File) -> Panels:
     found: Panels = {}
     for name, monitor in monitors(results, "dft").items():
+        if all(len(monitor[axis]) == 1 for axis in "xyz"):
+            found[f"{name}.spectrum"] = partial(draw_point, name, monitor)
+            continue
         for frequency in picks(len(monitor["frequency"]), 3):
             found[f"{name}.{frequency}"] = partial(draw_dft, results, name, frequency)
     for name in monitors(results, "frames"):

@@ -30,11 +30,12 @@ def draw_history(results: h5py.File, values: Array, label: str, axes: Axes) -> N
 
 def draw_plaquette(results: h5py.File, axes: Axes) -> None:
     draw_history(results, results["series/plaquette"][:], "P", axes)
-    mean, error = map(float, average(results, "plaquette"))
-    tau = results["averages/plaquette/tau_int"][()]
-    label = with_error(mean, error) + rf", $\tau_{{int}}$ = {tau:.2g}" * bool(np.isfinite(tau))
-    axes.axhline(mean, color="C1", label=label)
-    add_legend(axes, loc="upper right")
+    if "averages" in results:
+        mean, error = map(float, average(results, "plaquette"))
+        tau = results["averages/plaquette/tau_int"][()]
+        label = with_error(mean, error) + rf", $\tau_{{int}}$ = {tau:.2g}" * bool(np.isfinite(tau))
+        axes.axhline(mean, color="C1", label=label)
+        add_legend(axes)
     beta = case_of(results).get("beta")
     axes.set_title(rf"Plaquette, $\beta$ = {beta:g}" if beta else "Plaquette")
 
@@ -47,9 +48,16 @@ def draw_polyakov(results: h5py.File, axes: Axes) -> None:
         axes.plot(
             [0, 2 * reach * np.cos(angle)], [0, 2 * reach * np.sin(angle)], "0.75", linewidth=0.7, zorder=0
         )
-    modulus = with_error(*map(float, average(results, "abs_polyakov")))
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", xlabel="Re L", ylabel="Im L")
-    axes.set_title(rf"Polyakov loop, $\langle|L|\rangle$ = {modulus}")
+    axes.locator_params(nbins=5)
+    axes.set_title("Polyakov loop")
+    if "averages" in results:
+        axes.plot(
+            [],
+            " ",
+            label=rf"$\langle|L|\rangle$ = {with_error(*map(float, average(results, 'abs_polyakov')))}",
+        )
+        add_legend(axes, handlelength=0)
 
 
 def draw_delta_h(results: h5py.File, axes: Axes) -> None:
@@ -138,10 +146,10 @@ def panels(results: h5py.File) -> Panels:
             ("plaquette", "series/plaquette", draw_plaquette),
             ("polyakov", "series/polyakov", draw_polyakov),
             ("delta_h", "series/delta_h", draw_delta_h),
-            ("flow", "measurements/flow/q", draw_flow),
-            ("charge", "measurements/flow/q", draw_charge),
+            ("flow", "averages/t0", draw_flow),
+            ("charge", "averages/t0", draw_charge),
             ("wilson_loops", "measurements/wilson_loops", draw_wilson_loops),
-            ("effective_mass", "measurements/pion", draw_effective_mass),
+            ("effective_mass", "averages/effective_mass", draw_effective_mass),
             ("condensate", "measurements/condensate", draw_condensate),
         ]
         if path in results and len(results[path])

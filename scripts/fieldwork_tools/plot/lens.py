@@ -78,7 +78,7 @@ def draw_images(axes: Axes, results: h5py.File) -> None:
 
 
 def add_dark_legend(axes: Axes) -> None:
-    add_legend(axes, facecolor="0.15", edgecolor="none", labelcolor="white")
+    add_legend(axes, facecolor="0.15", edgecolor="0.7", labelcolor="white")
 
 
 def draw_map(results: h5py.File, name: str, axes: Axes) -> None:

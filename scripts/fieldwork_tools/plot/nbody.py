@@ -74,12 +74,14 @@ def draw_virial_ratio(series: h5py.Group, axes: Axes) -> None:
 
 
 def panels(results: h5py.File) -> Panels:
-    bodies, series = results["bodies"], results["series"]
-    found: Panels = {"bodies": partial(draw_bodies, bodies, 1)}
-    if len(series["time"]) == 1:
-        return found | {"bodies_xz": partial(draw_bodies, bodies, 2)}
-    return found | {
-        "lagrangian_radii": partial(draw_radii, series),
+    series = results["series"]
+    histories: Panels = {
         "energy_error": partial(draw_energy_error, series),
         "virial_ratio": partial(draw_virial_ratio, series),
     }
+    if (bodies := results.get("bodies")) is None:  # a checkpoint
+        return histories
+    found: Panels = {"bodies": partial(draw_bodies, bodies, 1)}
+    if len(series["time"]) == 1:
+        return found | {"bodies_xz": partial(draw_bodies, bodies, 2)}
+    return found | {"lagrangian_radii": partial(draw_radii, series)} | histories
