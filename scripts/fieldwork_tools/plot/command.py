@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,6 +10,7 @@ from pathlib import Path
 import h5py
 import yaml
 
+from ..places import find_program
 from .page import Panels, save_page
 
 SOLVERS = ("lens", "fdtd", "nbody", "blackhole", "lattice", "mandelbrot")
@@ -54,10 +54,18 @@ def is_fdtd_case(path: Path) -> bool:
 def write_geometry(case: Path, overrides: list[str], folder: Path) -> Path:
     if not is_fdtd_case(case):
         raise Refusal(f"{case} is no FDTD case, with `solver: fdtd`; of other solvers give the run's folder")
-    program = shutil.which("fieldwork", path=str(Path(sys.argv[0]).parent)) or shutil.which("fieldwork")
-    if not program:
-        raise Refusal("drawing a case needs the program `fieldwork` on the PATH")
-    words = [program, "run", "-o", str(folder), "--device", "cpu", "--quiet", "--", str(case), *overrides]
+    words = [
+        find_program(),
+        "run",
+        "-o",
+        str(folder),
+        "--device",
+        "cpu",
+        "--quiet",
+        "--",
+        str(case),
+        *overrides,
+    ]
     if status := subprocess.run([*words, "geometry_only=true"], check=False).returncode:
         raise SystemExit(status)
     return folder / "results.h5"

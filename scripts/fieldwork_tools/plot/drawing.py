@@ -81,6 +81,7 @@ def show_map(
         cmap=colors,
         norm=norm,
         origin="lower",
+        interpolation_stage="rgba",  # or each NaN would eat into its neighbours
         extent=extent,
         aspect="equal" if 1 / 6 < proportion < 6 else "auto",
     )

@@ -101,11 +101,16 @@ def draw_plane(results: h5py.File, names: str, axes: Axes) -> None:
     highest = max(np.nanmax(geometry[name][:], initial=1) for name in geometry if name.startswith("eps_"))
     grays = ListedColormap(matplotlib.colormaps["binary"](np.linspace(0, 0.5, 256)))
     norm = Normalize(np.nanmin(eps, initial=1), highest if highest > 1 else 2)
-    show_map(axes, (x, y, eps), r"$\varepsilon$", grays, norm)
+    show_map(axes, (x, y, np.nan_to_num(eps, nan=norm.vmax)), r"$\varepsilon$", grays, norm)
     for number, (label, color) in METALS.items():
         if np.any(matter == number):
             layer = {"origin": "lower", "extent": (*edges(x), *edges(y)), "aspect": axes.get_aspect()}
-            axes.imshow(np.where(matter == number, 0, np.nan), ListedColormap([color]), **layer)
+            axes.imshow(
+                np.where(matter == number, 0, np.nan),
+                ListedColormap([color]),
+                interpolation="nearest",
+                **layer,
+            )
             axes.fill([], [], color=color, label=label)
     shown = ["xyz".index(name) for name in names]
     half = geometry.attrs["cell"][shown] / 2
