@@ -1,4 +1,4 @@
-# The kernels read every mass, so these equal ones time as unequal ones do.
+# scripts/benchmark.py gives this case tables of unequal masses.
 solver: nbody
 bodies: {model: plummer, count: 16384}
 softening: 0.03125
