@@ -7,7 +7,12 @@
 
 #include <cuda_runtime.h>
 
-// A chained kernel calls this before it touches global memory.
+// Lets a kernel read, before its turn, what the kernel before it does not change.
+FW_KERNEL_INLINE void look_ahead() {
+  __threadfence(); // empties the first cache
+}
+
+// A chained kernel calls this before it writes global memory.
 FW_KERNEL_INLINE void await_turn() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();

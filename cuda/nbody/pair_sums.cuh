@@ -18,6 +18,13 @@ struct alignas(16) shared_point {
   nbody_point point;
 };
 
+FW_KERNEL_INLINE void add_to_body(double *sums, int64_t body, double gain, nbody_vector pull) {
+  double *sum = nbody_sum_of(sums, body, 0);
+  add_exactly(sum, NBODY_LEVEL_STRIDE, gain * pull.x);
+  add_exactly(sum + NBODY_GROUP, NBODY_LEVEL_STRIDE, gain * pull.y);
+  add_exactly(sum + 2 * NBODY_GROUP, NBODY_LEVEL_STRIDE, gain * pull.z);
+}
+
 template <int HELD, bool IS_PLAIN, int TURNS_UNROLLED>
 FW_KERNEL_INLINE void meet(const nbody_arrays &arrays, real offset, int first_target, int first_source,
                            int parts, int ring_bodies) {
@@ -60,10 +67,7 @@ FW_KERNEL_INLINE void meet(const nbody_arrays &arrays, real offset, int first_ta
     }
     if (source < first_target + HELD * WARP)
       continue; // within a tile, each body has had its side of the pair as a target
-    double *sum = nbody_sum_of(arrays.sums, wrap(source), 0, 3);
-    add_exactly(sum, 3, gain * on_source.x);
-    add_exactly(sum + NBODY_GROUP, 3, gain * on_source.y);
-    add_exactly(sum + 2 * NBODY_GROUP, 3, gain * on_source.z);
+    add_to_body(arrays.sums, wrap(source), gain, on_source);
   }
 
   __syncthreads();
@@ -78,7 +82,8 @@ FW_KERNEL_INLINE void meet(const nbody_arrays &arrays, real offset, int first_ta
   for (int row = warp; row < 3 * HELD; row += PAIR_WARPS) {
     const real total =
         (found[0][row][lane] + found[1][row][lane]) + (found[2][row][lane] + found[3][row][lane]);
-    add_exactly(nbody_sum_of(arrays.sums, first_target + row / 3 * WARP + lane, row % 3, 3), 3, gain * total);
+    add_exactly(nbody_sum_of(arrays.sums, first_target + row / 3 * WARP + lane, row % 3), NBODY_LEVEL_STRIDE,
+                gain * total);
   }
 }
 

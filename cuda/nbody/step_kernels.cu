@@ -12,7 +12,7 @@ static __global__ void move_groups(const __grid_constant__ nbody_arrays arrays,
   const double mass = arrays.mass[body];
   nbody_coordinate c = nbody_load_coordinate(&arrays, nbody_at(body, axis, 3));
   if (takes_sums)
-    c.acceleration = nbody_take_sum(nbody_sum_of(arrays.sums, body, axis, 3), 3);
+    c.acceleration = nbody_take_sum(nbody_sum_of(arrays.sums, body, axis));
   real *sources = (real *)arrays.sources;
   sources[nbody_at(body, axis, NBODY_STEP_ROWS)] = (real)nbody_take_stage(&stage, takes_sums, &c);
   if (axis == 0)
@@ -49,6 +49,33 @@ static fw_status sum_pairs(fw_stream *stream, const nbody_arrays *arrays, nbody_
   return launch_runs<WIDE, true, 2, 2>(stream, arrays, pairs);
 }
 
+// A thread takes one body against this many massive ones.
+enum { PULLS_A_THREAD = 256 };
+
+template <bool IS_PLAIN>
+static __global__ void __launch_bounds__(PAIR_THREADS)
+    pull_bodies(const __grid_constant__ nbody_arrays arrays) {
+  const int64_t body = arrays.own.first + blockIdx.x * PAIR_THREADS + threadIdx.x;
+  const int passed = blockIdx.y * PULLS_A_THREAD;
+  if (body >= arrays.count)
+    return;
+  const real *sources = (const real *)arrays.sources;
+  const nbody_vector sum =
+      nbody_pull_of(nbody_force_of(arrays.law, IS_PLAIN), sources, arrays.massive.first + passed,
+                    min(PULLS_A_THREAD, (int)arrays.massive.count - passed),
+                    nbody_load(sources + nbody_at(body, 0, NBODY_STEP_ROWS)));
+  add_to_body(arrays.sums, body, nbody_gain(IS_PLAIN), sum);
+}
+
+static fw_status sum_pulls(fw_stream *stream, const nbody_arrays *arrays) {
+  const dim3 blocks(fw_divide_up(arrays->own.count, PAIR_THREADS),
+                    fw_divide_up(arrays->massive.count, PULLS_A_THREAD));
+  const auto kernel = nbody_is_plain(arrays->law) ? pull_bodies<true> : pull_bodies<false>;
+  if (arrays->own.count > 0)
+    kernel<<<blocks, PAIR_THREADS, 0, FW_QUEUE(stream)>>>(*arrays);
+  return FW_LAUNCHED();
+}
+
 static fw_status run_steps(fw_stream *stream, const nbody_arrays *arrays, const nbody_scheme *scheme,
                            int steps) {
   if (!nbody_is_plain(arrays->law))
@@ -61,4 +88,4 @@ static fw_status run_steps(fw_stream *stream, const nbody_arrays *arrays, const 
   return launch_few<true, FW_BY_PRECISION(4, 2)>(stream, arrays, scheme, steps);
 }
 
-FW_DEFINE_KERNELS(nbody_step_kernels) = {move, sum_pairs, run_steps};
+FW_DEFINE_KERNELS(nbody_step_kernels) = {move, sum_pairs, sum_pulls, run_steps};

@@ -7,12 +7,12 @@
 enum { WARP = 32, WARP_VECTORS = 8 };
 static const unsigned ALL_LANES = ~0u;
 
-FW_KERNEL_INLINE void add_exactly(double *sum, int components, double value) {
+FW_KERNEL_INLINE void add_exactly(double *sum, int level_stride, double value) {
   FW_UNROLL
   for (int level = 0; level < NBODY_LEVELS; level++) {
     const double part = nbody_cut_part(&value, level);
     if (part != 0)
-      atomicAdd(sum + level * components * NBODY_GROUP, part);
+      atomicAdd(sum + level * level_stride, part);
   }
 }
 

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "core/slab.h"
-
-#include <stdbool.h>
+#include "nbody/clock.h"
 
 // Arrays are [group][row][NBODY_GROUP], so that a vector or a warp reads neighbours and a rank's block is in
 // one piece. They are padded with zeros, which are bodies without mass, to a multiple of NBODY_MOST_TILE.
-enum { NBODY_GROUP = 32, NBODY_MOST_TILE = 512 };
+enum { NBODY_GROUP = 32, NBODY_MOST_TILE = 512, NBODY_MOST_HERMITE_TILE = 768 };
 
 FW_INLINE int64_t nbody_at(int64_t body, int row, int rows) {
   return ((body >> 5) * rows + row) * NBODY_GROUP + (body & 31);
@@ -27,41 +26,27 @@ FW_INLINE bool nbody_is_plain(struct nbody_law law) {
   return law.inverse_length == 0 && law.difference == 0;
 }
 
-// Times are in ticks, of which this many lie between two meetings of all bodies. Doubles hold them exactly.
-#define NBODY_TICKS (INT64_C(1) << 52)
+// Numbers in a position and a velocity, or in an acceleration and a jerk.
+enum { NBODY_MOTION = 6 };
 
-// Hermite's block steps run from this, so that the host need not look between them.
-struct nbody_clock {
-  int64_t tick;
-  int64_t shortest, longest; // of the bodies' steps; and the limit on them
-  int64_t steps_left, body_steps;
-  double tick_length, eta;
-  double mass, blur;      // of all bodies; and the share of a force sum that its rounding may hide
-  int32_t active, summed; // the bodies that `predict` has listed; those that `correct` will take
-  int32_t stuck;          // 1 + a body whose step has fallen below one tick, or 0
-  bool only_evaluates;    // a step of no length, that renews every acceleration and jerk
-};
-
-FW_INLINE bool nbody_is_running(const struct nbody_clock *clock) {
-  return clock->steps_left > 0 && clock->tick < NBODY_TICKS && !clock->stuck;
-}
-
-// An active body's acceleration and jerk, as ranks send them.
-struct nbody_report {
-  int64_t body;
-  double sums[6];
+// What a GPU's blocks tell each other in one of Hermite's steps.
+struct nbody_tally {
+  int32_t summed; // active bodies, or -1 once the clock has stopped
+  uint32_t blocks;
+  int32_t on_rung[NBODY_RUNGS];
 };
 
 struct nbody_arrays {
   int64_t count;
-  struct fw_slab own; // starts at a multiple of `tile`
+  struct fw_slab own;     // starts at a multiple of `tile`
+  struct fw_slab massive; // all bodies outside it are test particles
   int tile;
   int multiprocessors;
   struct nbody_law law;
 
   double *mass, *measure;                     // one row; the second is what a survey finds
   double *position, *velocity, *acceleration; // three rows
-  void *sources;                              // what the pair sums read, as `real`
+  void *sources;                              // as `real`; for Hermite the rank's own, on a CPU
   double *sums;                               // see exact_sums.h; zero between stages
 
   // Fixed steps.
@@ -70,9 +55,18 @@ struct nbody_arrays {
 
   // Hermite.
   double *jerk, *last_tick, *step;
-  double *leftover; // three rows: what rounding has kept out of the positions so far
-  int32_t *active;
+  double *leftover;         // three rows: what rounding has kept out of the positions so far
+  int32_t *queue, *entries; // of the rank's own bodies: see clock.h
+  void *targets;            // NBODY_MOTION `real`s for each active body of any rank
   struct nbody_clock *clock;
+  struct nbody_tally *tally;
 };
+
+// Hermite's sources: the rank's tiles, as far as they have mass.
+FW_INLINE struct fw_slab nbody_own_sources(const struct nbody_arrays *arrays) {
+  const int64_t first = arrays->massive.first / arrays->tile * arrays->tile;
+  const struct fw_slab tiles = {first, arrays->massive.first + arrays->massive.count - first};
+  return fw_slab_overlap(tiles, arrays->own);
+}
 
 enum { NBODY_BOARD_BYTES = 64 };

@@ -17,6 +17,15 @@ struct nbody_body nbody_center_of(const struct nbody_body *bodies, int64_t count
   return center;
 }
 
+struct fw_slab nbody_massive_of(const struct nbody_body *bodies, int64_t count) {
+  int64_t first = 0;
+  while (bodies[first].mass == 0)
+    first++;
+  while (bodies[count - 1].mass == 0)
+    count--;
+  return (struct fw_slab){first, count - first};
+}
+
 // Moves the items below `limit` to the front, without a branch to mispredict. Returns how many they are.
 static int64_t bring_forward(struct nbody_weighted *items, int64_t count, double limit) {
   int64_t below = 0;

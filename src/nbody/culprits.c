@@ -2,11 +2,15 @@
 
 #include <float.h>
 
-struct nbody_jolts nbody_find_jolts(const struct nbody_system *system, double *energies) {
+struct nbody_jolts nbody_find_jolts(const struct nbody_system *system, const double center_velocity[3],
+                                    double *energies) {
+  const struct nbody_frame *frame = &system->frame;
   struct nbody_jolts jolts = {{0, 0}};
   double largest[2] = {-1, -1}, v[3];
   for (int64_t i = 0; i < system->count; i++) {
     nbody_get_vector(system->host.velocity, i, v);
+    for (int axis = 0; axis < 3; axis++)
+      v[axis] -= (center_velocity[axis] - frame->velocity[axis]) * frame->time / frame->length;
     const double energy = system->host.mass[i] * (nbody_dot(v, v) / 2 + system->host.measure[i]);
     const double change = fabs(energy - energies[i]);
     energies[i] = energy;
@@ -31,23 +35,12 @@ const char *nbody_name_pair(const struct nbody_system *system, int64_t body, int
   return fw_format(arena, "bodies %ld and %ld%s", first + 1, second + 1, lines);
 }
 
-static void locate(const struct nbody_system *system, int64_t body, double position[3]) {
-  const struct nbody_arrays *host = &system->host;
-  const double elapsed =
-      host->clock ? ((double)host->clock->tick - host->last_tick[body]) * host->clock->tick_length : 0;
-  for (int axis = 0; axis < 3; axis++) {
-    const int64_t at = nbody_at(body, axis, 3);
-    position[axis] =
-        host->position[at] + elapsed * (host->velocity[at] + elapsed / 2 * host->acceleration[at]);
-  }
-}
-
 const char *nbody_name_neighbours(const struct nbody_system *system, int64_t body) {
-  double least = DBL_MAX, own[3], other[3];
+  double least = DBL_MAX, own[3], other[3], velocity[3];
   int64_t nearest = body;
-  locate(system, body, own);
+  nbody_locate(system, body, own, velocity);
   for (int64_t i = 0; i < system->count; i++) {
-    locate(system, i, other);
+    nbody_locate(system, i, other, velocity);
     const double distance = nbody_distance(own, other);
     if (i != body && system->masses[i] + system->masses[body] > 0 && distance < least) {
       least = distance;

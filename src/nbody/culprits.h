@@ -8,8 +8,10 @@ struct nbody_jolts {
   int64_t bodies[2];
 };
 
-// From the host's potential. Compares the bodies' energies with `energies`, and renews those.
-struct nbody_jolts nbody_find_jolts(const struct nbody_system *system, double *energies);
+// From the host's potential. Compares the bodies' energies about the center of mass with `energies`, and
+// renews those.
+struct nbody_jolts nbody_find_jolts(const struct nbody_system *system, const double center_velocity[3],
+                                    double *energies);
 
 // "bodies 3 and 7 (lines 4 and 8)".
 const char *nbody_name_pair(const struct nbody_system *system, int64_t body, int64_t other);

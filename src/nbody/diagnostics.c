@@ -21,8 +21,10 @@ static void add_cross(double sum[3], double weight, const double a[3], const dou
     sum[axis] += weight * (a[(axis + 1) % 3] * b[(axis + 2) % 3] - a[(axis + 2) % 3] * b[(axis + 1) % 3]);
 }
 
-// In the frame's lengths and times. Short sums first, so that rounding does not pile up.
-static void sum_over_bodies(const struct nbody_system *system, double sums[SUMS]) {
+// In the frame's lengths and times, about a moving center. Short sums first, so that rounding does not pile
+// up.
+static void sum_over_bodies(const struct nbody_system *system, const double center[3], const double drift[3],
+                            double sums[SUMS]) {
   enum { BLOCK = 1024 };
   memset(sums, 0, SUMS * sizeof *sums);
   for (int64_t first = 0; first < system->count; first += BLOCK) {
@@ -32,6 +34,10 @@ static void sum_over_bodies(const struct nbody_system *system, double sums[SUMS]
       nbody_get_vector(system->host.position, i, x);
       nbody_get_vector(system->host.velocity, i, v);
       nbody_get_vector(system->host.acceleration, i, a);
+      for (int axis = 0; axis < 3; axis++) {
+        x[axis] -= center[axis];
+        v[axis] -= drift[axis];
+      }
       part[MASS] += mass;
       part[POTENTIAL] += mass * system->host.measure[i];
       part[SPEED_SQUARED] += mass * nbody_dot(v, v);
@@ -72,8 +78,8 @@ struct nbody_diagnostics nbody_diagnose(const struct nbody_system *system, doubl
                                         const struct nbody_diagnostics *first) {
   const struct nbody_frame *frame = &system->frame;
   const double speed = frame->length / frame->time;
-  double sums[SUMS], center[3], drift[3];
-  sum_over_bodies(system, sums);
+  double sums[SUMS], center[3] = {0}, drift[3] = {0};
+  sum_over_bodies(system, center, drift, sums);
   const double mass = sums[MASS];
   struct nbody_diagnostics row = {time, mass, sums[POTENTIAL] / 2 * speed * speed};
   for (int axis = 0; axis < 3; axis++) {
@@ -83,12 +89,12 @@ struct nbody_diagnostics nbody_diagnose(const struct nbody_system *system, doubl
     row.center_velocity[axis] = drift[axis] * speed + frame->velocity[axis];
     row.momentum[axis] = mass * row.center_velocity[axis];
   }
-  add_cross(sums + SPIN, -mass, center, drift);
+  sum_over_bodies(system, center, drift, sums); // the frame may have left the center of mass far behind
   for (int axis = 0; axis < 3; axis++)
     row.angular_momentum[axis] = sums[SPIN + axis] * frame->length * speed;
   add_cross(row.angular_momentum, mass, row.center, row.center_velocity);
 
-  const double inner = (sums[SPEED_SQUARED] - mass * nbody_dot(drift, drift)) / 2 * speed * speed;
+  const double inner = sums[SPEED_SQUARED] / 2 * speed * speed;
   row.centered.kinetic = inner;
   row.given.kinetic = inner + mass * nbody_dot(row.center_velocity, row.center_velocity) / 2;
   first = first ? first : &row;

@@ -9,10 +9,15 @@
 
 enum { NBODY_LEVELS = 3 };
 
-// The first level of one of a body's `components`; the others follow at intervals of components *
-// NBODY_GROUP.
-FW_INLINE double *nbody_sum_of(double *sums, int64_t body, int component, int components) {
-  return sums + nbody_at(body, component, NBODY_LEVELS * components);
+// With fixed steps: the first level of a body's sum along an axis. The others follow this far apart.
+enum { NBODY_LEVEL_STRIDE = 3 * NBODY_GROUP };
+FW_INLINE double *nbody_sum_of(double *sums, int64_t body, int axis) {
+  return sums + nbody_at(body, axis, 3 * NBODY_LEVELS);
+}
+
+// With Hermite: an active body's sums, as [level][NBODY_MOTION].
+FW_INLINE double *nbody_motion_sums(double *sums, int64_t slot) {
+  return sums + slot * NBODY_LEVELS * NBODY_MOTION;
 }
 
 // Takes a level's part out of `rest`, from level 0 on.
@@ -23,10 +28,27 @@ FW_INLINE double nbody_cut_part(double *rest, int level) {
   return part;
 }
 
+FW_INLINE double nbody_add_levels(const double *sum, int stride) {
+  return (sum[0] + sum[stride]) + sum[2 * stride];
+}
+
 // Returns the total, and leaves zero.
-FW_INLINE double nbody_take_sum(double *sum, int components) {
-  const int stride = components * NBODY_GROUP;
-  const double total = (sum[0] + sum[stride]) + sum[2 * stride];
-  sum[0] = sum[stride] = sum[2 * stride] = 0;
+FW_INLINE double nbody_take_sum(double *sum) {
+  const double total = nbody_add_levels(sum, NBODY_LEVEL_STRIDE);
+  sum[0] = sum[NBODY_LEVEL_STRIDE] = sum[2 * NBODY_LEVEL_STRIDE] = 0;
   return total;
+}
+
+FW_INLINE void nbody_read_motion(double *sums, int64_t slot, double gain, double totals[NBODY_MOTION]) {
+  const double *levels = (const double *)__builtin_assume_aligned(nbody_motion_sums(sums, slot), 16);
+  FW_UNROLL
+  for (int i = 0; i < NBODY_MOTION; i++)
+    totals[i] = gain * nbody_add_levels(levels + i, NBODY_MOTION);
+}
+
+FW_INLINE void nbody_clear_motion(double *sums, int64_t slot) {
+  double *levels = (double *)__builtin_assume_aligned(nbody_motion_sums(sums, slot), 16);
+  FW_UNROLL
+  for (int i = 0; i < NBODY_LEVELS * NBODY_MOTION; i++)
+    levels[i] = 0;
 }

@@ -6,7 +6,6 @@
 #include "nbody/exact_sums.h"
 
 #include <mpi.h>
-#include <string.h>
 
 // Calls MPI on the exchange's clock.
 #define EXCHANGE(call)                                                                                       \
@@ -20,37 +19,36 @@ struct pieces {
   int *counts, *offsets;
 };
 
-// Each rank's block in whole groups, with `each` items to a body.
-static struct pieces list_blocks(struct fw_arena *arena, const struct nbody_system *system, size_t each) {
-  const struct pieces pieces = {FW_NEW(arena, int, system->owners), FW_NEW(arena, int, system->owners)};
-  for (int rank = 0; rank < system->owners; rank++) {
-    const struct fw_slab block = nbody_block_of(system, rank);
-    pieces.offsets[rank] = (int)(fw_round_up(block.first, NBODY_GROUP) * (int64_t)each);
-    pieces.counts[rank] = (int)(fw_round_up(block.count, NBODY_GROUP) * (int64_t)each);
+static struct pieces list_pieces(struct fw_arena *arena, int owners, const struct fw_slab *shares,
+                                 size_t each) {
+  int *numbers = FW_NEW(arena, int, 2 * owners);
+  const struct pieces pieces = {numbers, numbers + owners};
+  for (int rank = 0; rank < owners; rank++) {
+    pieces.offsets[rank] = (int)(shares[rank].first * (int64_t)each);
+    pieces.counts[rank] = (int)(shares[rank].count * (int64_t)each);
   }
   return pieces;
 }
 
-fw_status nbody_share_during(const struct nbody_system *system, void *device, void *host, size_t body_bytes,
-                             nbody_own_work *work, void *context) {
-  const size_t all_bytes = (size_t)fw_round_up(system->count, NBODY_GROUP) * body_bytes;
-  if (system->owners == 1) {
-    FW_TRY(nbody_fetch(system, host, device, all_bytes));
-    return work(context);
-  }
+static size_t count_items(const struct nbody_system *system, const struct fw_slab *shares) {
+  return (size_t)(shares[system->owners - 1].first + shares[system->owners - 1].count);
+}
+
+fw_status nbody_gather_during(const struct nbody_system *system, const struct fw_slab *shares, void *device,
+                              void *host, size_t item_bytes, nbody_own_work *work, void *context) {
   FW_LOCAL_ARENA(arena);
-  const struct pieces blocks = list_blocks(&arena, system, body_bytes);
-  const int offset = blocks.offsets[fw_rank()];
+  const struct pieces pieces = list_pieces(&arena, system->owners, shares, item_bytes);
+  const int offset = pieces.offsets[fw_rank()];
   FW_TRY(
-      nbody_fetch(system, (char *)host + offset, (char *)device + offset, (size_t)blocks.counts[fw_rank()]));
+      nbody_fetch(system, (char *)host + offset, (char *)device + offset, (size_t)pieces.counts[fw_rank()]));
   MPI_Request request = MPI_REQUEST_NULL;
-  EXCHANGE(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, host, blocks.counts, blocks.offsets, MPI_BYTE,
+  EXCHANGE(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, host, pieces.counts, pieces.offsets, MPI_BYTE,
                            MPI_COMM_WORLD, &request));
   const fw_status status = work(context);
   // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Iallgatherv
   EXCHANGE(MPI_Wait(&request, MPI_STATUS_IGNORE));
   FW_TRY(status);
-  return nbody_send(system, device, host, all_bytes);
+  return nbody_send(system, device, host, count_items(system, shares) * item_bytes);
 }
 
 static fw_status do_nothing(void *context) {
@@ -58,33 +56,28 @@ static fw_status do_nothing(void *context) {
 }
 
 fw_status nbody_share(const struct nbody_system *system, void *device, void *host, size_t body_bytes) {
-  return nbody_share_during(system, device, host, body_bytes, do_nothing, NULL);
+  if (system->owners == 1)
+    return nbody_fetch(system, host, device, count_items(system, system->blocks) * body_bytes);
+  FW_TRY(nbody_gather_during(system, system->blocks, device, host, body_bytes, do_nothing, NULL));
+  return fw_stream_wait(system->stream);
 }
 
-fw_status nbody_collect_sums(const struct nbody_system *system) {
+fw_status nbody_collect_sums(const struct nbody_system *system, const struct fw_slab *shares, int components,
+                             int64_t place) {
   FW_LOCAL_ARENA(arena);
-  const struct pieces blocks = list_blocks(&arena, system, 3 * NBODY_LEVELS);
+  const size_t each = NBODY_LEVELS * (size_t)components, all = count_items(system, shares) * each;
+  const struct pieces pieces = list_pieces(&arena, system->owners, shares, each);
   double *device = system->device.sums, *host = system->host.sums;
-  const size_t first = (size_t)blocks.offsets[fw_rank()], count = (size_t)blocks.counts[fw_rank()];
-  const size_t all = 3 * NBODY_LEVELS * (size_t)system->padded;
+  const size_t first = (size_t)place * each, count = (size_t)pieces.counts[fw_rank()];
   FW_TRY(nbody_fetch(system, host, device, all * sizeof *host));
-  // The sums are exact, so MPI may add them in any order. They arrive at the front, and the first block is
-  // the longest, so no other overlaps them there.
-  EXCHANGE(MPI_Reduce_scatter(MPI_IN_PLACE, host, blocks.counts, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD));
+  // The sums are exact, so MPI may add them in any order. They arrive at the front.
+  EXCHANGE(MPI_Reduce_scatter(MPI_IN_PLACE, host, pieces.counts, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD));
   FW_TRY(nbody_send(system, device + first, host, count * sizeof *host));
   FW_TRY(fw_stream_clear(system->stream, device, first * sizeof *host));
   return fw_stream_clear(system->stream, device + first + count, (all - first - count) * sizeof *host);
 }
 
-fw_status nbody_gather_reports(const struct nbody_report *own, int own_count, struct nbody_report *all,
-                               int32_t *count) {
-  FW_LOCAL_ARENA(arena);
-  struct nbody_report *gathered = NULL;
-  int64_t total = 0;
-  const enum fw_phase phase = fw_enter_phase(FW_EXCHANGE);
-  FW_TRY(fw_gather_lists(&arena, own, own_count, sizeof *own, (void *)&gathered, &total));
-  fw_enter_phase(phase);
-  *count = (int32_t)total;
-  memcpy(all, gathered, (size_t)total * sizeof *own);
+fw_status nbody_gather_notes(void *all, int bytes_each) {
+  EXCHANGE(MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all, bytes_each, MPI_BYTE, MPI_COMM_WORLD));
   return FW_OK;
 }

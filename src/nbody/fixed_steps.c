@@ -41,6 +41,7 @@ struct stepper {
   int64_t steps_a_stride, steps_an_output;
   struct nbody_scheme scheme;     // of a whole step
   struct fw_recording *recording; // RECORDED_STEPS of them, where one rank has all bodies
+  struct fw_slab *gathered;       // of each owner's block
 };
 
 static struct nbody_scheme scheme_for(const struct nbody_system *system, double step) {
@@ -51,14 +52,35 @@ static bool is_few(const struct nbody_system *system) {
   return system->count <= nbody_few(&system->job->device);
 }
 
+static bool is_mostly_massless(const struct nbody_system *system) {
+  return 2 * system->massive.count < system->count;
+}
+
+// Test particles at the end need not travel, unless they are taken in pairs.
+static struct fw_slab *list_gathered(const struct nbody_system *system) {
+  const int64_t end =
+      fw_round_up(is_mostly_massless(system) ? system->massive.first + system->massive.count : system->count,
+                  NBODY_GROUP);
+  struct fw_slab *shares = FW_NEW(system->job->arena, struct fw_slab, system->owners);
+  for (int rank = 0; rank < system->owners; rank++) {
+    const int64_t first = fw_min(system->blocks[rank].first, end);
+    shares[rank] = (struct fw_slab){first, fw_min(system->blocks[rank].count, end - first)};
+  }
+  return shares;
+}
+
 static void *plan(struct nbody_system *system, struct nbody_progress *progress) {
   struct fw_job *job = system->job;
   const struct nbody_settings *settings = &system->settings;
   struct stepper *self = FW_NEW(job->arena, struct stepper, 1);
-  *self = (struct stepper){system, progress,
+  *self = (struct stepper){system,
+                           progress,
                            FW_PICK_KERNELS(nbody_step_kernels, job->device.instructions, settings->precision),
-                           nbody_timeline_for(system), .scheme = scheme_for(system, settings->step)};
-  const double pairs = (double)system->count * (double)system->count * self->scheme.stage_count;
+                           nbody_timeline_for(system),
+                           .scheme = scheme_for(system, settings->step),
+                           .gathered = list_gathered(system)};
+  const double pairs =
+      (double)system->count * (double)nbody_cost_of_target(system) * self->scheme.stage_count;
   self->steps_a_stride = (int64_t)fmin(ceil(nbody_pairs_a_stride(system) / pairs), MOST_STEPS_A_STRIDE);
   self->steps_an_output =
       job->purpose == FW_BENCH ? INT64_MAX : (int64_t)round(settings->output_every / settings->step);
@@ -69,18 +91,23 @@ static void *plan(struct nbody_system *system, struct nbody_progress *progress) 
 
 static fw_status sum_inner_pairs(void *context) {
   const struct stepper *self = context;
+  if (is_mostly_massless(self->system))
+    return FW_OK;
   return self->kernels->sum_pairs(self->system->stream, &self->system->device, NBODY_INNER_PAIRS);
 }
 
 static fw_status take_stage(struct stepper *self, const struct nbody_stage *stage, bool takes_sums) {
   const struct nbody_system *system = self->system;
   FW_TRY(self->kernels->move(system->stream, &system->device, stage, takes_sums));
+  if (system->owners > 1)
+    FW_TRY(nbody_gather_during(system, self->gathered, system->device.sources, system->host.sources,
+                               NBODY_STEP_ROWS * nbody_real_bytes(system), sum_inner_pairs, self));
+  if (is_mostly_massless(system))
+    return self->kernels->sum_pulls(system->stream, &system->device);
   if (system->owners == 1)
     return self->kernels->sum_pairs(system->stream, &system->device, NBODY_ALL_PAIRS);
-  FW_TRY(nbody_share_during(system, system->device.sources, system->host.sources, nbody_source_bytes(system),
-                            sum_inner_pairs, self));
   FW_TRY(self->kernels->sum_pairs(system->stream, &system->device, NBODY_OUTER_PAIRS));
-  return nbody_collect_sums(system);
+  return nbody_collect_sums(system, system->blocks, 3, system->blocks[system->job->rank].first);
 }
 
 static fw_status take_step(struct stepper *self, const struct nbody_scheme *scheme, bool is_first) {
@@ -130,8 +157,10 @@ static fw_status advance(void *context, int64_t most_steps, struct nbody_stride 
   const struct nbody_system *system = self->system;
   struct nbody_progress *progress = self->progress;
   const int64_t to_output = self->steps_an_output - progress->mark.passed % self->steps_an_output;
-  const struct nbody_leg leg = nbody_next_leg(&self->timeline, progress->mark,
-                                              fw_min(fw_min(most_steps, self->steps_a_stride), to_output));
+  const double to_pause =
+      fmax(ceil(progress->pause / self->timeline.period) - (double)progress->mark.passed, 1);
+  const int64_t steps = fw_min(most_steps, (int64_t)fmin((double)self->steps_a_stride, to_pause));
+  const struct nbody_leg leg = nbody_next_leg(&self->timeline, progress->mark, fw_min(steps, to_output));
   const struct nbody_scheme scheme = scheme_for(system, leg.span);
   FW_TRY(is_few(system) ? self->kernels->run_steps(system->stream, &system->device, &scheme, (int)leg.pieces)
                         : take_steps(self, &scheme, leg.pieces));
@@ -140,6 +169,7 @@ static fw_status advance(void *context, int64_t most_steps, struct nbody_stride 
   progress->body_steps += leg.pieces * system->count;
   progress->targets += leg.pieces * system->count * scheme.stage_count;
   stride->is_at_output = leg.pieces == to_output || nbody_has_ended(&self->timeline, leg.end);
+  stride->is_at_pause = (double)leg.pieces == to_pause;
   return fw_stream_wait(system->stream);
 }
 

@@ -13,8 +13,8 @@ static struct nbody_frame frame_for(const struct nbody_settings *settings, doubl
                                     double near_share) {
   radius = fmax(radius, sqrt(settings->law.softening_squared));
   const double length = nearest_power_of_two(radius), G_mass = settings->units.G * mass;
-  // Single precision has no room for a far body's mass in the units of the near ones.
-  const double unit_share = settings->precision == FW_SINGLE ? 1 : near_share;
+  // A far body's mass, in the units of the near ones, must not overflow in its pair with itself.
+  const double unit_share = fmax(near_share, settings->precision == FW_SINGLE ? 0x1p-26 : 0);
   return (struct nbody_frame){length, free_fall_time(length, unit_share * G_mass), .near_share = near_share,
                               .pull_share = 1, .dynamical_time = free_fall_time(radius, near_share * G_mass)};
 }
@@ -23,21 +23,23 @@ struct nbody_frame nbody_frame_at_rest(const struct nbody_settings *settings, do
   return frame_for(settings, radius, mass, 1);
 }
 
-struct nbody_bulk nbody_bulk_of(const struct nbody_body *bodies, int64_t count) {
+struct nbody_bulk nbody_bulk_of(const void *vectors, size_t stride, int64_t count) {
   FW_LOCAL_ARENA(scratch);
   struct nbody_weighted *items = FW_NEW(&scratch, struct nbody_weighted, count);
+  const double *first = vectors;
+  const int64_t each = (int64_t)(stride / sizeof *first);
   struct nbody_bulk bulk;
   for (int axis = 0; axis < 3; axis++) {
     for (int64_t i = 0; i < count; i++)
-      items[i] = (struct nbody_weighted){bodies[i].position[axis], 1};
+      items[i] = (struct nbody_weighted){first[i * each + axis], 1};
     bulk.middle[axis] = nbody_median(items, count);
   }
   int64_t apart = 0;
   for (int64_t i = 0; i < count; i++) {
-    items[apart] = (struct nbody_weighted){nbody_distance(bodies[i].position, bulk.middle), 1};
+    items[apart] = (struct nbody_weighted){nbody_distance(first + i * each, bulk.middle), 1};
     apart += items[apart].value > 0;
   }
-  bulk.radius = apart ? nbody_median(items, apart) : 1;
+  bulk.radius = apart ? nbody_median(items, apart) : 0;
   return bulk;
 }
 
@@ -55,7 +57,8 @@ static double share_of(const struct nbody_body *bodies, int64_t count, struct nb
 
 struct nbody_frame nbody_frame_of(const struct nbody_settings *settings, const struct nbody_body *bodies,
                                   int64_t count) {
-  const struct nbody_bulk bulk = nbody_bulk_of(bodies, count);
+  struct nbody_bulk bulk = nbody_bulk_of(bodies->position, sizeof *bodies, count);
+  bulk.radius = bulk.radius > 0 ? bulk.radius : 1;
   const struct nbody_body center = nbody_center_of(bodies, count);
   struct nbody_frame frame = frame_for(settings, bulk.radius, center.mass, share_of(bodies, count, bulk, 3));
   frame.pull_share = share_of(bodies, count, bulk, 2);

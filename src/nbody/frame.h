@@ -5,6 +5,8 @@
 #include "nbody/bodies.h"
 #include "nbody/parameters.h"
 
+// In single precision it follows the bodies: see centering.h.
+//
 // The units are powers of two, and a system near the origin and at rest is not moved, so that converting
 // rounds nothing.
 struct nbody_frame {
@@ -22,7 +24,8 @@ struct nbody_bulk {
   double middle[3], radius;
 };
 
-struct nbody_bulk nbody_bulk_of(const struct nbody_body *bodies, int64_t count);
+// Of vectors of three doubles, `stride` bytes apart.
+struct nbody_bulk nbody_bulk_of(const void *vectors, size_t stride, int64_t count);
 
 struct nbody_frame nbody_frame_at_rest(const struct nbody_settings *settings, double radius, double mass);
 

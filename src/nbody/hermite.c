@@ -1,11 +1,20 @@
 // Fourth-order Hermite with block steps (Makino & Aarseth 1992).
 //
-// Every rank keeps the whole state. At a block step it sums the forces on the active bodies of its own block,
-// the ranks gather these sums, and each corrects all the active bodies: only they are ever sent.
+// A rank predicts and corrects only its own block. At a block step the ranks gather the active bodies, each
+// sums the pull of its block on all of them, starting with its own, and the sums go back to the owners. So
+// the work is even, wherever the active bodies lie.
 #include "nbody/exchange.h"
 #include "nbody/integrator.h"
 
+#include <string.h>
+
 enum { RECORDED_STEPS = 32, MOST_STEPS_A_STRIDE = 1024 };
+
+// What a rank would do next, if it had no others.
+struct turn {
+  int64_t tick;
+  int32_t active, stuck;
+};
 
 struct hermite {
   struct nbody_system *system;
@@ -14,9 +23,8 @@ struct hermite {
   struct nbody_timeline timeline;
   int64_t steps_a_stride, ticks_a_replay;
   struct fw_recording *recording; // where one rank has all bodies
-  struct {
-    struct nbody_report *device, *host;
-  } own_reports, all_reports;
+  struct turn *turns;             // of each owner
+  struct fw_slab *slots;          // of its active bodies
 };
 
 static void *plan(struct nbody_system *system, struct nbody_progress *progress) {
@@ -27,109 +35,148 @@ static void *plan(struct nbody_system *system, struct nbody_progress *progress) 
       FW_PICK_KERNELS(nbody_hermite_kernels, job->device.instructions, system->settings.precision),
       nbody_timeline_for(system)};
   // About N^(2/3) bodies are active.
-  const double steps = ceil(8 * nbody_pairs_a_stride(system) / pow((double)system->count, 5.0 / 3));
+  const double steps = ceil(8 * nbody_pairs_a_stride(system) / pow((double)system->count, 2.0 / 3) /
+                            (double)nbody_cost_of_target(system));
   self->steps_a_stride = (int64_t)fmin(steps, MOST_STEPS_A_STRIDE);
   if (self->steps_a_stride > RECORDED_STEPS)
     self->steps_a_stride -= self->steps_a_stride % RECORDED_STEPS;
   job->plan.bench_steps = 1024;
-  if (system->owners > 1) {
-    const double bytes = (double)(system->count + system->device.own.count) * sizeof(struct nbody_report);
-    job->plan.device_bytes += bytes;
-    job->plan.host_bytes += job->device.is_gpu ? bytes : 0;
-  }
+  self->turns = FW_NEW(job->arena, struct turn, system->owners);
+  self->slots = FW_NEW(job->arena, struct fw_slab, system->owners);
   return self;
-}
-
-static fw_status sum_forces(const struct hermite *self) {
-  FW_TRY(self->kernels->predict(self->system->stream, &self->system->device));
-  return self->kernels->sum_active(self->system->stream, &self->system->device);
 }
 
 static fw_status take_recorded_steps(void *context) {
   const struct hermite *self = context;
+  const struct nbody_system *system = self->system;
   for (int step = 0; step < RECORDED_STEPS; step++) {
-    FW_TRY(sum_forces(self));
-    FW_TRY(self->kernels->correct(self->system->stream, &self->system->device, NULL, 0));
+    FW_TRY(self->kernels->predict(system->stream, &system->device, (struct fw_slab){0}));
+    FW_TRY(self->kernels->sum_active(system->stream, &system->device, 0));
+    FW_TRY(self->kernels->correct(system->stream, &system->device));
   }
   return FW_OK;
-}
-
-static fw_status create(void *context) {
-  struct hermite *self = context;
-  const struct nbody_system *system = self->system;
-  if (system->owners == 1)
-    return fw_stream_record(&system->job->device, system->stream, take_recorded_steps, self,
-                            &self->recording);
-  FW_TRY(nbody_allocate_twins(system, &self->own_reports.device, &self->own_reports.host,
-                              (size_t)system->device.own.count * sizeof(struct nbody_report)));
-  return nbody_allocate_twins(system, &self->all_reports.device, &self->all_reports.host,
-                              (size_t)system->count * sizeof(struct nbody_report));
-}
-
-static fw_status fetch_clock(const struct nbody_system *system) {
-  return nbody_fetch(system, system->host.clock, system->device.clock, sizeof(struct nbody_clock));
-}
-
-static fw_status take_shared_step(const struct hermite *self) {
-  const struct nbody_system *system = self->system;
-  const size_t each = sizeof(struct nbody_report);
-  FW_TRY(sum_forces(self));
-  FW_TRY(self->kernels->report(system->stream, &system->device, self->own_reports.device));
-  FW_TRY(fetch_clock(system));
-  const int32_t own = system->host.clock->summed;
-  int32_t all = 0;
-  FW_TRY(nbody_fetch(system, self->own_reports.host, self->own_reports.device, (size_t)own * each));
-  FW_TRY(nbody_gather_reports(self->own_reports.host, own, self->all_reports.host, &all));
-  FW_TRY(nbody_send(system, self->all_reports.device, self->all_reports.host, (size_t)all * each));
-  return self->kernels->correct(system->stream, &system->device, self->all_reports.device, all);
-}
-
-// Enough recorded steps for about half of what is left at the latest pace, since the device idles whenever
-// the host looks, and steps past the end are not free either.
-static int64_t count_replays(const struct nbody_clock *clock, int64_t ticks_a_replay) {
-  const int64_t to_end = ticks_a_replay ? (NBODY_TICKS - clock->tick) / ticks_a_replay / 2 : 1;
-  return fw_max(fw_min(to_end, clock->steps_left / RECORDED_STEPS), 1);
-}
-
-// Steps until the host's clock stops.
-static fw_status run_clock(struct hermite *self, int64_t steps) {
-  const struct nbody_system *system = self->system;
-  struct nbody_clock *clock = system->host.clock;
-  clock->steps_left = steps;
-  clock->body_steps = 0;
-  FW_TRY(nbody_send(system, system->device.clock, clock, sizeof *clock));
-  do {
-    const int64_t before = clock->tick,
-                  replays = self->recording ? count_replays(clock, self->ticks_a_replay) : 1;
-    for (int64_t i = 0; i < replays; i++)
-      FW_TRY(self->recording ? fw_replay(self->recording) : take_shared_step(self));
-    FW_TRY(fetch_clock(system));
-    self->ticks_a_replay = clock->tick < NBODY_TICKS ? (clock->tick - before) / replays : 0;
-  } while (nbody_is_running(clock));
-  self->progress->targets += clock->body_steps;
-  return FW_OK;
-}
-
-// The corrector leaves the acceleration at the predicted position, which is what the next step needs.
-static fw_status evaluate(void *context) {
-  struct hermite *self = context;
-  struct nbody_clock *clock = self->system->host.clock;
-  *clock = (struct nbody_clock){.only_evaluates = true};
-  return run_clock(self, 1);
 }
 
 static size_t row_bytes(const struct nbody_system *system) {
   return (size_t)system->padded * sizeof(double);
 }
 
-// Sends the host's steps, and sets the clock by them.
-static fw_status send_steps(const struct hermite *self) {
+// Sends the host's steps, and queues the rank's bodies by them. Before the first leg any order will do.
+static fw_status send_steps(const struct nbody_system *system) {
+  const struct nbody_arrays *host = &system->host;
+  for (int64_t i = 0; i < host->own.count; i++) {
+    const int64_t body = host->own.first + i;
+    host->entries[i] = (int32_t)body * NBODY_RUNGS + ilogb(fmin(fmax(host->step[body], 1), NBODY_TICKS));
+  }
+  nbody_sort_queue(host->clock, NBODY_RUNGS - 1, host->entries, (int32_t)host->own.count, host->queue);
+  FW_TRY(
+      nbody_send(system, system->device.queue, host->queue, (size_t)host->own.count * sizeof *host->queue));
+  return nbody_send(system, system->device.step, host->step, row_bytes(system));
+}
+
+static fw_status create(void *context) {
+  struct hermite *self = context;
   const struct nbody_system *system = self->system;
-  double shortest = NBODY_TICKS;
-  for (int64_t i = 0; i < system->count; i++)
-    shortest = fmin(shortest, system->host.step[i]);
-  *system->host.clock = (struct nbody_clock){.shortest = (int64_t)shortest};
-  return nbody_send(system, system->device.step, system->host.step, row_bytes(system));
+  *system->host.clock = (struct nbody_clock){0};
+  FW_TRY(send_steps(system));
+  if (system->owners > 1)
+    return FW_OK;
+  return fw_stream_record(&system->job->device, system->stream, take_recorded_steps, self, &self->recording);
+}
+
+static fw_status send_clock(const struct nbody_system *system) {
+  return nbody_send(system, system->device.clock, system->host.clock, sizeof(struct nbody_clock));
+}
+
+static fw_status fetch_clock(const struct nbody_system *system) {
+  return nbody_fetch(system, system->host.clock, system->device.clock, sizeof(struct nbody_clock));
+}
+
+// Sets the host's clock to the earliest of all ranks' next ticks, and deals out the slots.
+static fw_status agree_on_turn(const struct hermite *self) {
+  const struct nbody_system *system = self->system;
+  struct nbody_clock *clock = system->host.clock;
+  self->turns[system->job->rank] = (struct turn){clock->next_tick, clock->active, clock->stuck};
+  FW_TRY(nbody_gather_notes(self->turns, sizeof *self->turns));
+  for (int rank = 0; rank < system->owners; rank++) {
+    clock->next_tick = fw_min(clock->next_tick, self->turns[rank].tick);
+    clock->stuck = (int32_t)fw_max(clock->stuck, self->turns[rank].stuck);
+  }
+  for (int64_t rank = 0, first = 0; rank < system->owners; first += self->slots[rank++].count) {
+    const struct turn turn = self->turns[rank];
+    self->slots[rank] = (struct fw_slab){first, turn.tick == clock->next_tick ? turn.active : 0};
+  }
+  clock->active = (int32_t)self->slots[system->job->rank].count;
+  return FW_OK;
+}
+
+static fw_status sum_own_active(void *context) {
+  const struct hermite *self = context;
+  const struct nbody_system *system = self->system;
+  return self->kernels->sum_active(system->stream, &system->device, self->slots[system->job->rank].first);
+}
+
+static fw_status take_shared_step(struct hermite *self) {
+  const struct nbody_system *system = self->system;
+  const struct nbody_arrays *device = &system->device;
+  const struct fw_slab own = self->slots[system->job->rank], last = self->slots[system->owners - 1];
+  const int64_t own_end = own.first + own.count, all = last.first + last.count;
+  system->host.clock->body_steps += all - own.count;
+  FW_TRY(send_clock(system));
+  FW_TRY(self->kernels->predict(system->stream, device, own));
+  FW_TRY(nbody_gather_during(system, self->slots, device->targets, system->host.targets,
+                             NBODY_MOTION * nbody_real_bytes(system), sum_own_active, self));
+  FW_TRY(self->kernels->sum_guests(system->stream, device, (struct fw_slab){0, own.first}));
+  FW_TRY(self->kernels->sum_guests(system->stream, device, (struct fw_slab){own_end, all - own_end}));
+  FW_TRY(nbody_collect_sums(system, self->slots, NBODY_MOTION, 0));
+  FW_TRY(self->kernels->correct(system->stream, device));
+  return fetch_clock(system);
+}
+
+static fw_status run_together(struct hermite *self) {
+  FW_TRY(agree_on_turn(self));
+  while (nbody_is_running(self->system->host.clock)) {
+    FW_TRY(take_shared_step(self));
+    FW_TRY(agree_on_turn(self));
+  }
+  return FW_OK;
+}
+
+// Enough recorded steps for about half of what is left at the latest pace, since the device idles whenever
+// the host looks, and steps past the end are not free either.
+static int64_t count_replays(const struct nbody_clock *clock, int64_t ticks_a_replay) {
+  const int64_t to_end = ticks_a_replay ? (clock->pause - clock->tick) / ticks_a_replay / 2 : 1;
+  return fw_max(fw_min(to_end, clock->steps_left / RECORDED_STEPS), 1);
+}
+
+static fw_status run_alone(struct hermite *self) {
+  const struct nbody_clock *clock = self->system->host.clock;
+  FW_TRY(send_clock(self->system));
+  do {
+    const int64_t before = clock->tick, replays = count_replays(clock, self->ticks_a_replay);
+    for (int64_t i = 0; i < replays; i++)
+      FW_TRY(fw_replay(self->recording));
+    FW_TRY(fetch_clock(self->system));
+    self->ticks_a_replay = clock->tick < clock->pause ? (clock->tick - before) / replays : 0;
+  } while (nbody_is_running(clock));
+  return FW_OK;
+}
+
+// Steps from `setting`, with the queue as it is, until the host's clock stops.
+static fw_status run_clock(struct hermite *self, struct nbody_clock setting) {
+  struct nbody_clock *clock = self->system->host.clock;
+  memcpy(setting.ends, clock->ends, sizeof setting.ends);
+  *clock = setting;
+  nbody_aim_clock(clock);
+  FW_TRY(self->recording ? run_alone(self) : run_together(self));
+  self->progress->targets += clock->body_steps;
+  return FW_OK;
+}
+
+// The corrector leaves the acceleration at the predicted position, which is what the next step needs.
+static fw_status evaluate(void *context) {
+  return run_clock(context,
+                   (struct nbody_clock){.pause = NBODY_TICKS, .steps_left = 1, .only_evaluates = true});
 }
 
 // The longest step, in ticks of this length, that takes no more than `time`.
@@ -178,7 +225,7 @@ static fw_status start(void *context) {
     system->host.step[i] = fmin(system->settings.eta / 2 / sqrt(system->host.measure[i]), 0x1p900);
   if (law.inverse_length > 0)
     FW_TRY(drop_boundless_jerks(system));
-  return send_steps(self);
+  return send_steps(system);
 }
 
 static fw_status start_leg(const struct hermite *self) {
@@ -196,7 +243,7 @@ static fw_status start_leg(const struct hermite *self) {
   const double longest = longest_step(self);
   for (int64_t i = 0; i < system->count; i++)
     steps[i] = fmin(fit_step(steps[i] * old_length, progress->tick_length), longest);
-  return send_steps(self);
+  return send_steps(system);
 }
 
 static fw_status advance(void *context, int64_t most_steps, struct nbody_stride *stride) {
@@ -204,21 +251,23 @@ static fw_status advance(void *context, int64_t most_steps, struct nbody_stride 
   struct nbody_progress *progress = self->progress;
   if (progress->leg.pieces == 0)
     FW_TRY(start_leg(self));
-  struct nbody_clock *clock = self->system->host.clock;
   const double rounding = self->system->settings.precision == FW_SINGLE ? 0x1p-23 : 0x1p-52;
-  *clock = (struct nbody_clock){.tick = progress->tick,
-                                .shortest = clock->shortest,
-                                .longest = (int64_t)longest_step(self),
-                                .tick_length = progress->tick_length,
-                                .eta = self->system->settings.eta,
-                                .mass = self->system->total_mass,
-                                .blur = 256 * rounding * self->system->frame.pull_share};
+  const double pause = fmax(ceil((progress->pause - progress->mark.time) / progress->leg.span * NBODY_TICKS),
+                            (double)progress->tick + 1);
   const int64_t steps = fw_min(most_steps, self->steps_a_stride);
-  FW_TRY(run_clock(self, steps));
+  FW_TRY(run_clock(self, (struct nbody_clock){.tick = progress->tick,
+                                              .pause = (int64_t)fmin(pause, NBODY_TICKS),
+                                              .longest = (int64_t)longest_step(self),
+                                              .steps_left = steps,
+                                              .tick_length = progress->tick_length,
+                                              .eta = self->system->settings.eta,
+                                              .mass = self->system->total_mass,
+                                              .blur = 256 * rounding * self->system->frame.pull_share}));
+  const struct nbody_clock *clock = self->system->host.clock;
   progress->tick = clock->tick;
   progress->steps += steps - clock->steps_left;
   progress->body_steps += clock->body_steps;
-  *stride = (struct nbody_stride){clock->tick == NBODY_TICKS, clock->stuck};
+  *stride = (struct nbody_stride){clock->tick == NBODY_TICKS, (double)clock->tick >= pause, clock->stuck};
   if (stride->is_at_output) {
     progress->mark = progress->leg.end;
     progress->leg = (struct nbody_leg){0};
@@ -228,10 +277,10 @@ static fw_status advance(void *context, int64_t most_steps, struct nbody_stride 
 
 static fw_status fetch_state(void *context) {
   const struct nbody_system *system = ((const struct hermite *)context)->system;
-  FW_TRY(nbody_fetch(system, system->host.jerk, system->device.jerk, 3 * row_bytes(system)));
-  FW_TRY(nbody_fetch(system, system->host.leftover, system->device.leftover, 3 * row_bytes(system)));
-  FW_TRY(nbody_fetch(system, system->host.last_tick, system->device.last_tick, row_bytes(system)));
-  return nbody_fetch(system, system->host.step, system->device.step, row_bytes(system));
+  FW_TRY(nbody_share(system, system->device.jerk, system->host.jerk, 3 * sizeof(double)));
+  FW_TRY(nbody_share(system, system->device.leftover, system->host.leftover, 3 * sizeof(double)));
+  FW_TRY(nbody_share(system, system->device.last_tick, system->host.last_tick, sizeof(double)));
+  return nbody_share(system, system->device.step, system->host.step, sizeof(double));
 }
 
 static fw_status send_state(void *context) {
@@ -239,7 +288,7 @@ static fw_status send_state(void *context) {
   FW_TRY(nbody_send(system, system->device.jerk, system->host.jerk, 3 * row_bytes(system)));
   FW_TRY(nbody_send(system, system->device.leftover, system->host.leftover, 3 * row_bytes(system)));
   FW_TRY(nbody_send(system, system->device.last_tick, system->host.last_tick, row_bytes(system)));
-  return send_steps(context);
+  return send_steps(system);
 }
 
 const struct nbody_method nbody_hermite = {plan, create, evaluate, advance, start, fetch_state, send_state};

@@ -1,25 +1,34 @@
 #include "nbody/cpu_loops.h"
-#include "nbody/updates.h"
+#include "nbody/hermite_updates.h"
 
 #include <pthread.h>
 
-// A slice of sources stays in the first cache while a team of targets meets it.
-enum { SLICE = 512, LARGEST_TEAM = 32, PADDED_SUMS = 8 };
+// A tile of sources stays in the first cache while a team of targets meets it.
+enum { LARGEST_TEAM = 32, PADDED_MOTION = 8, CORRECTED_AT_ONCE = 16, SLOTS_A_LOCK = 4, LOCKS = 256 };
 
-// Few bodies are active at a time, so threads share out the sources: each predicts a part of them, and then
-// finds it in its cache.
+// Few bodies are active at a time, so threads share out the rank's sources: each predicts a part of them, and
+// then finds it in its cache.
 struct sharing {
   const struct nbody_arrays *arrays;
+  struct fw_slab sources, slots;
   int64_t parts, team;
+  bool has_guests;
 };
 
-static struct sharing share_out(const struct nbody_arrays *arrays, int threads) {
-  return (struct sharing){arrays, fw_min(threads, fw_divide_up(arrays->count, SLICE))};
+// Among threads, for this much work on each source.
+static struct sharing share_out(const struct nbody_arrays *arrays, int64_t pairs_each, int *threads) {
+  const struct fw_slab sources = nbody_own_sources(arrays);
+  *threads = nbody_threads_for(pairs_each * fw_max(sources.count, NBODY_GROUP));
+  return (struct sharing){
+      arrays, sources,
+      .parts = *threads == 1 ? 1 : fw_min(*threads, fw_divide_up(sources.count, arrays->tile))};
 }
 
+// Counted from the first source, as `arrays->sources` is.
 static struct fw_slab part_of(const struct sharing *sharing, int64_t part) {
-  const int64_t count = sharing->arrays->count;
-  return sharing->parts == 1 ? (struct fw_slab){0, count} : fw_slab_of(count, SLICE, part, sharing->parts);
+  return sharing->parts == 1
+             ? (struct fw_slab){0, sharing->sources.count}
+             : fw_slab_of(sharing->sources.count, sharing->arrays->tile, part, sharing->parts);
 }
 
 static void predict_part(const void *context, int64_t item) {
@@ -30,54 +39,51 @@ static void predict_part(const void *context, int64_t item) {
   const int64_t end = fw_round_up(part.first + part.count, FW_LANES);
   for (int64_t first = part.first; first < end; first += NBODY_GROUP) {
     const int count = (int)fw_min(NBODY_GROUP, end - first);
+    real *rows = (real *)arrays.sources + first * NBODY_HERMITE_ROWS;
 #pragma GCC ivdep
-    for (int lane = 0; lane < count; lane++)
-      nbody_predict(&arrays, moment, first, lane);
-  }
-}
-
-static int32_t list_active(const struct nbody_arrays *arrays) {
-  const struct nbody_moment moment = nbody_next_moment(arrays->clock);
-  const int64_t end = arrays->own.first + arrays->own.count;
-  int32_t count = 0;
-  for (int64_t first = arrays->own.first; first < end; first += NBODY_GROUP) {
-    int64_t due = 0; // most groups have none, which a vector loop tells quickly
-    for (int lane = 0; lane < NBODY_GROUP; lane++)
-      due += nbody_is_due(arrays, moment, first + lane);
-    for (int64_t body = first; due && body < fw_min(first + NBODY_GROUP, end); body++) {
-      arrays->active[count] = (int32_t)body;
-      count += nbody_is_due(arrays, moment, body);
+    for (int lane = 0; lane < count; lane++) {
+      const struct nbody_source source = nbody_load_source(&arrays, sharing->sources.first + first, lane);
+      nbody_predict(&source, moment, rows + lane);
     }
   }
-  return count;
 }
 
-static fw_status predict(struct fw_stream *stream, const struct nbody_arrays *arrays) {
+static void predict_active(const struct nbody_arrays *arrays, int64_t slot, real target[NBODY_MOTION]) {
+  const int32_t body = arrays->queue[slot];
+  const double elapsed = nbody_elapsed(nbody_next_moment(arrays->clock), arrays->last_tick[body]);
+  for (int axis = 0; axis < 3; axis++) {
+    const struct nbody_path path = nbody_load_path(arrays, nbody_at(body, axis, 3));
+    target[axis] = nbody_predict_position(path, elapsed);
+    target[3 + axis] = (real)nbody_predict_velocity(path, elapsed);
+  }
+}
+
+static fw_status predict(struct fw_stream *stream, const struct nbody_arrays *arrays, struct fw_slab listed) {
   if (!nbody_is_running(arrays->clock))
     return FW_OK;
-  const struct sharing sharing = share_out(arrays, nbody_threads_for(8 * arrays->count));
-  nbody_for_each(sharing.parts, (int)sharing.parts, true, predict_part, &sharing);
-  arrays->clock->active = list_active(arrays);
+  int threads = 1;
+  const struct sharing sharing = share_out(arrays, 8, &threads);
+  nbody_for_each(sharing.parts, threads, true, predict_part, &sharing);
+  for (int64_t slot = 0; slot < listed.count; slot++)
+    predict_active(arrays, slot, (real *)arrays->targets + (listed.first + slot) * NBODY_MOTION);
   return FW_OK;
 }
 
-FW_INLINE void sum_slice(const struct nbody_arrays *arrays, bool is_plain, int64_t body, int64_t first,
-                         double levels[NBODY_LEVELS][PADDED_SUMS]) {
+FW_INLINE void sum_tile(const struct nbody_arrays *arrays, bool is_plain, const real given[NBODY_MOTION],
+                        int64_t first, int64_t end, double levels[NBODY_LEVELS][PADDED_MOTION]) {
   const struct nbody_force force = nbody_force_of(arrays->law, is_plain);
-  const real *sources = arrays->sources, *own = sources + nbody_at(body, 0, NBODY_HERMITE_ROWS);
-  const struct nbody_motion target = {nbody_spread(own),
-                                      nbody_spread(own + NBODY_VELOCITY_ROW * NBODY_GROUP)};
+  const struct nbody_motion target = {nbody_vector_of(given[0], given[1], given[2]),
+                                      nbody_vector_of(given[3], given[4], given[5])};
   struct nbody_motion sum = {nbody_vector_of(0, 0, 0), nbody_vector_of(0, 0, 0)};
-  const int64_t end = fw_min(first + SLICE, arrays->count);
   for (int64_t j = first; j < end; j += FW_LANES) {
-    const real *source = sources + nbody_at(j, 0, NBODY_HERMITE_ROWS);
+    const real *source = (const real *)arrays->sources + nbody_at(j, 0, NBODY_HERMITE_ROWS);
     nbody_pull_with_jerk(force, target, nbody_load_point(source),
                          nbody_load(source + NBODY_VELOCITY_ROW * NBODY_GROUP), &sum);
   }
-  const real totals[PADDED_SUMS] = {nbody_add_lanes(sum.value.x), nbody_add_lanes(sum.value.y),
-                                    nbody_add_lanes(sum.value.z), nbody_add_lanes(sum.rate.x),
-                                    nbody_add_lanes(sum.rate.y),  nbody_add_lanes(sum.rate.z)};
-  for (int i = 0; i < PADDED_SUMS; i++) {
+  const real totals[PADDED_MOTION] = {nbody_add_lanes(sum.value.x), nbody_add_lanes(sum.value.y),
+                                      nbody_add_lanes(sum.value.z), nbody_add_lanes(sum.rate.x),
+                                      nbody_add_lanes(sum.rate.y),  nbody_add_lanes(sum.rate.z)};
+  for (int i = 0; i < PADDED_MOTION; i++) {
     double rest = totals[i];
     FW_UNROLL
     for (int level = 0; level < NBODY_LEVELS; level++)
@@ -85,67 +91,110 @@ FW_INLINE void sum_slice(const struct nbody_arrays *arrays, bool is_plain, int64
   }
 }
 
+static void add_to_slots(const struct sharing *sharing, struct fw_slab slots,
+                         double (*levels)[NBODY_LEVELS][PADDED_MOTION]) {
+  static struct {
+    _Alignas(64) pthread_mutex_t mutex;
+  } locks[LOCKS] = {[0 ... LOCKS - 1] = {PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP}};
+  pthread_mutex_t *lock = &locks[slots.first / SLOTS_A_LOCK % LOCKS].mutex;
+  if (sharing->parts > 1)
+    pthread_mutex_lock(lock);
+  for (int64_t i = 0; i < slots.count; i++)
+    for (int level = 0; level < NBODY_LEVELS; level++)
+      for (int k = 0; k < NBODY_MOTION; k++)
+        nbody_motion_sums(sharing->arrays->sums, slots.first + i)[level * NBODY_MOTION + k] +=
+            levels[i][level][k];
+  if (sharing->parts > 1)
+    pthread_mutex_unlock(lock);
+}
+
 static void sum_team(const void *context, int64_t item) {
   const struct sharing *sharing = context;
   const struct nbody_arrays *arrays = sharing->arrays;
   const struct fw_slab part = part_of(sharing, item % sharing->parts);
-  const int64_t first_slot = item / sharing->parts * sharing->team;
-  const int64_t team = fw_min(sharing->team, arrays->clock->active - first_slot);
-  double levels[LARGEST_TEAM][NBODY_LEVELS][PADDED_SUMS];
+  const int64_t passed = item / sharing->parts * sharing->team, first_slot = sharing->slots.first + passed;
+  const int64_t team = fw_min(sharing->team, sharing->slots.count - passed);
+  real targets[LARGEST_TEAM][NBODY_MOTION];
+  if (sharing->has_guests)
+    memcpy(targets, (const real *)arrays->targets + first_slot * NBODY_MOTION,
+           (size_t)team * sizeof *targets);
+  for (int64_t i = 0; i < team && !sharing->has_guests; i++)
+    predict_active(arrays, passed + i, targets[i]);
+  double levels[LARGEST_TEAM][NBODY_LEVELS][PADDED_MOTION];
   memset(levels, 0, (size_t)team * sizeof *levels);
-  for (int64_t first = part.first; first < part.first + part.count; first += SLICE) {
+  for (int64_t first = part.first; first < part.first + part.count; first += arrays->tile) {
+    const int64_t end = fw_min(first + arrays->tile, part.first + part.count);
     for (int64_t i = 0; i < team; i++) {
       if (nbody_is_plain(arrays->law))
-        sum_slice(arrays, true, arrays->active[first_slot + i], first, levels[i]);
+        sum_tile(arrays, true, targets[i], first, end, levels[i]);
       else
-        sum_slice(arrays, false, arrays->active[first_slot + i], first, levels[i]);
+        sum_tile(arrays, false, targets[i], first, end, levels[i]);
     }
   }
-  static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-  if (sharing->parts > 1)
-    pthread_mutex_lock(&lock);
-  for (int64_t i = 0; i < team; i++)
-    for (int level = 0; level < NBODY_LEVELS; level++)
-      for (int k = 0; k < 6; k++)
-        nbody_sum_of(arrays->sums, first_slot + i, k, 6)[level * 6 * NBODY_GROUP] += levels[i][level][k];
-  if (sharing->parts > 1)
-    pthread_mutex_unlock(&lock);
-}
-
-static fw_status sum_active(struct fw_stream *stream, const struct nbody_arrays *arrays) {
-  const int64_t active = arrays->clock->active;
-  if (active > 0) {
-    const int threads = nbody_threads_for(active * arrays->count);
-    struct sharing sharing = share_out(arrays, threads);
-    sharing.team = fw_min(fw_divide_up(active, threads / sharing.parts), LARGEST_TEAM);
-    nbody_for_each(fw_divide_up(active, sharing.team) * sharing.parts, threads, true, sum_team, &sharing);
+  // Threads finish together, so each starts with other slots.
+  const int64_t batches = fw_divide_up(team, SLOTS_A_LOCK);
+  for (int64_t turn = 0; turn < batches; turn++) {
+    const int64_t first = (sharing->parts > 1 ? (item + turn) % batches : turn) * SLOTS_A_LOCK;
+    add_to_slots(sharing, (struct fw_slab){first_slot + first, fw_min(SLOTS_A_LOCK, team - first)},
+                 levels + first);
   }
-  nbody_move_clock(arrays->clock);
+}
+
+static void sum_slots(const struct nbody_arrays *arrays, struct fw_slab slots, bool has_guests) {
+  int threads = 1;
+  struct sharing sharing = share_out(arrays, slots.count, &threads);
+  if (slots.count == 0 || sharing.sources.count == 0)
+    return;
+  sharing.team = fw_min(fw_divide_up(slots.count, threads / sharing.parts), LARGEST_TEAM);
+  sharing.slots = slots;
+  sharing.has_guests = has_guests;
+  nbody_for_each(fw_divide_up(slots.count, sharing.team) * sharing.parts, threads, true, sum_team, &sharing);
+}
+
+static fw_status sum_active(struct fw_stream *stream, const struct nbody_arrays *arrays, int64_t first_slot) {
+  if (nbody_is_running(arrays->clock))
+    sum_slots(arrays, (struct fw_slab){first_slot, arrays->clock->active}, false);
   return FW_OK;
 }
 
-static fw_status report(struct fw_stream *stream, const struct nbody_arrays *arrays,
-                        struct nbody_report *reports) {
-  for (int32_t slot = 0; slot < arrays->clock->summed; slot++)
-    reports[slot] = nbody_take_report(arrays, slot);
+static fw_status sum_guests(struct fw_stream *stream, const struct nbody_arrays *arrays,
+                            struct fw_slab slots) {
+  sum_slots(arrays, slots, true);
   return FW_OK;
 }
 
-static fw_status correct(struct fw_stream *stream, const struct nbody_arrays *arrays,
-                         const struct nbody_report *reports, int32_t count) {
+static void correct_some(const void *context, int64_t item) {
+  const struct nbody_arrays *arrays = context;
   struct nbody_clock *clock = arrays->clock;
-  if (!reports)
-    count = clock->summed;
-  for (int32_t slot = 0; slot < count; slot++) {
-    const struct nbody_report next = reports ? reports[slot] : nbody_take_report(arrays, slot);
-    const int64_t step = nbody_correct(arrays, clock, next);
-    clock->shortest = fw_min(clock->shortest, fw_max(step, 1));
-    if (step == 0)
-      clock->stuck = (int32_t)fw_max(clock->stuck, next.body + 1);
+  const int32_t first = (int32_t)item * CORRECTED_AT_ONCE;
+  for (int32_t slot = first; slot < fw_min(first + CORRECTED_AT_ONCE, clock->active); slot++) {
+    const struct nbody_mover mover = nbody_load_mover(arrays, slot);
+    double sums[NBODY_MOTION];
+    nbody_read_motion(arrays->sums, slot, nbody_jerk_gain(nbody_is_plain(arrays->law)), sums);
+    nbody_clear_motion(arrays->sums, slot);
+    const int64_t step = nbody_correct(arrays, clock, &mover, sums);
+    arrays->entries[slot] = nbody_entry_of(mover.body, step);
+    if (step == 0) {
+#pragma omp critical
+      clock->stuck = (int32_t)fw_max(clock->stuck, mover.body + 1);
+    }
   }
-  clock->active = 0;
-  clock->body_steps += count;
+}
+
+static fw_status correct(struct fw_stream *stream, const struct nbody_arrays *arrays) {
+  struct nbody_clock *clock = arrays->clock;
+  if (!nbody_is_running(clock))
+    return FW_OK;
+  nbody_for_each(fw_divide_up(clock->active, CORRECTED_AT_ONCE),
+                 nbody_threads_for(200 * (int64_t)clock->active), true, correct_some, arrays);
+  clock->steps_left--;
+  clock->body_steps += clock->active;
+  if (clock->only_evaluates)
+    return FW_OK;
+  clock->tick = clock->next_tick;
+  nbody_sort_queue(clock, nbody_rung_of(clock->tick), arrays->entries, clock->active, arrays->queue);
+  nbody_aim_clock(clock);
   return FW_OK;
 }
 
-FW_DEFINE_KERNELS(nbody_hermite_kernels) = {predict, sum_active, report, correct};
+FW_DEFINE_KERNELS(nbody_hermite_kernels) = {predict, sum_active, sum_guests, correct};

@@ -11,12 +11,13 @@ struct nbody_progress {
   int64_t tick;           // within it
   double tick_length;     // in the frame's units
   double dynamical_time;  // likewise, at the start
+  double pause;           // the first step that reaches this time ends its stride
   int64_t steps, body_steps, targets;
 };
 
 // What one call of `advance` came to.
 struct nbody_stride {
-  bool is_at_output;
+  bool is_at_output, is_at_pause;
   int64_t stuck; // 1 + a body that no step is short enough for, or 0
 };
 
@@ -45,6 +46,11 @@ static inline struct nbody_timeline nbody_timeline_for(const struct nbody_system
   const struct nbody_settings *settings = &system->settings;
   const double period = settings->integrator == NBODY_HERMITE ? settings->output_every : settings->step;
   return nbody_timeline_of(period, system->job->purpose == FW_BENCH ? 0x1p50 * period : settings->end_time);
+}
+
+// Of moving a body and summing its force, roughly, in pairs.
+static inline int64_t nbody_cost_of_target(const struct nbody_system *system) {
+  return fw_min(system->massive.count + 100, system->count);
 }
 
 // About as many pairs as one call of `advance` should take.

@@ -43,27 +43,28 @@ struct nbody_step_kernels {
   // Takes each pair once, and adds to the sums of both bodies: see ring.h.
   fw_status (*sum_pairs)(struct fw_stream *stream, const struct nbody_arrays *arrays, enum nbody_pairs pairs);
 
+  // Instead, where most bodies are test particles: adds the pull of the massive ones to the rank's own sums.
+  fw_status (*sum_pulls)(struct fw_stream *stream, const struct nbody_arrays *arrays);
+
   // Whole steps of a few bodies that are all this rank's.
   fw_status (*run_steps)(struct fw_stream *stream, const struct nbody_arrays *arrays,
                          const struct nbody_scheme *scheme, int steps);
 };
 FW_DECLARE_KERNELS(nbody_step_kernels);
 
-// One block step is these in order. They change no body once the clock has stopped.
+// One block step is these in order. They change no body once the clock has stopped. Slots number the active
+// bodies of all ranks, in `targets` and `sums`; the sources are always the rank's own block.
 struct nbody_hermite_kernels {
-  // Writes the sources of all bodies, and lists the active ones among the rank's own.
-  fw_status (*predict)(struct fw_stream *stream, const struct nbody_arrays *arrays);
+  // Readies the sources. For other ranks it writes the rank's active bodies to `listed`, unless that is
+  // empty.
+  fw_status (*predict)(struct fw_stream *stream, const struct nbody_arrays *arrays, struct fw_slab listed);
 
-  // Sums their accelerations and jerks, and moves the clock on.
-  fw_status (*sum_active)(struct fw_stream *stream, const struct nbody_arrays *arrays);
+  // Sums the accelerations and jerks of the rank's active bodies; and of other ranks'.
+  fw_status (*sum_active)(struct fw_stream *stream, const struct nbody_arrays *arrays, int64_t first_slot);
+  fw_status (*sum_guests)(struct fw_stream *stream, const struct nbody_arrays *arrays, struct fw_slab slots);
 
-  // Only where ranks share the bodies: empties the sums into reports.
-  fw_status (*report)(struct fw_stream *stream, const struct nbody_arrays *arrays,
-                      struct nbody_report *reports);
-
-  // Corrects the bodies of all ranks' reports or, without any, the active ones.
-  fw_status (*correct)(struct fw_stream *stream, const struct nbody_arrays *arrays,
-                       const struct nbody_report *reports, int32_t count);
+  // Empties the sums from slot 0 on into the rank's active bodies, queues them again, and moves the clock on.
+  fw_status (*correct)(struct fw_stream *stream, const struct nbody_arrays *arrays);
 };
 FW_DECLARE_KERNELS(nbody_hermite_kernels);
 

@@ -13,25 +13,6 @@ static fw_status list_snapshots(struct nbody_run *run) {
   return nbody_write_xdmf(&run->system, run->series->array.data, nbody_outputs(run));
 }
 
-// The frame moves with the center of mass, which a cluster on an orbit leaves behind.
-static void warn_of_coarse_rounding(struct nbody_run *run) {
-  enum { SAMPLES = 101, MOST_RADII = 100 };
-  const struct nbody_system *system = &run->system;
-  if (system->settings.precision != FW_SINGLE || run->has_warned_of_rounding || system->count == 1)
-    return;
-  struct nbody_body samples[SAMPLES];
-  const int64_t count = fw_min(system->count, SAMPLES);
-  for (int64_t i = 0; i < count; i++)
-    nbody_get_vector(system->host.position, i * system->count / count, samples[i].position);
-  const struct nbody_bulk bulk = nbody_bulk_of(samples, count);
-  const double radii = sqrt(nbody_dot(bulk.middle, bulk.middle)) / bulk.radius;
-  run->has_warned_of_rounding = radii > MOST_RADII;
-  if (run->has_warned_of_rounding)
-    fw_warn("by t = %.9g most bodies have moved %.2g times their spread, so single precision leaves their "
-            "forces on each other good to only %.0e; use precision: double",
-            run->progress.mark.time, radii, radii * 0x1p-23);
-}
-
 static fw_status measure(struct nbody_run *run, struct nbody_diagnostics *row) {
   struct nbody_system *system = &run->system;
   FW_TRY(nbody_share_state(system));
@@ -39,8 +20,7 @@ static fw_status measure(struct nbody_run *run, struct nbody_diagnostics *row) {
   const bool is_first = nbody_outputs(run) == 0;
   const struct nbody_diagnostics first = is_first ? *row : nbody_series_row(run->series, 0);
   *row = nbody_diagnose(system, run->progress.mark.time, is_first ? NULL : &first);
-  run->jolts = nbody_find_jolts(system, run->energies);
-  warn_of_coarse_rounding(run);
+  run->jolts = nbody_find_jolts(system, row->center_velocity, run->energies);
   return FW_OK;
 }
 
@@ -80,6 +60,7 @@ fw_status nbody_check_energy(struct nbody_run *run, struct fw_advance *done) {
   if (!(fabs(row.centered.energy_error) > system->settings.max_energy_error))
     return FW_OK;
   const char *closest = "";
+  FW_TRY(nbody_fetch_state(run));
   if (system->is_working)
     FW_TRY(nbody_name_closest_pair(system, &closest));
   done->keep_state = true;
@@ -91,16 +72,9 @@ fw_status nbody_check_energy(struct nbody_run *run, struct fw_advance *done) {
       nbody_name_pair(system, run->jolts.bodies[0], run->jolts.bodies[1]), remedy(&system->settings)));
 }
 
-static fw_status fetch_state(struct nbody_run *run) {
-  if (!run->system.is_working)
-    return FW_OK;
-  FW_TRY(nbody_share_state(&run->system));
-  return run->method->fetch_state ? run->method->fetch_state(run->integrator) : FW_OK;
-}
-
 fw_status nbody_fail_stuck(struct nbody_run *run, int64_t body, struct fw_advance *done) {
   const struct nbody_system *system = &run->system;
-  FW_TRY(fetch_state(run));
+  FW_TRY(nbody_fetch_state(run));
   done->keep_state = true;
   return FW_ON_RANK_0(fw_fail("at t = %.15g no step is short enough for %s. Collisions and hard binaries are "
                               "not regularised: start again with softening%s",
@@ -131,7 +105,7 @@ fw_status nbody_describe_state(void *context, struct fw_contents *state) {
   const struct nbody_system *system = &run->system;
   const struct nbody_arrays *host = &system->host;
   if (run->progress.targets > 0) { // which is not so before a restore
-    FW_TRY(fetch_state(run));
+    FW_TRY(nbody_fetch_state(run));
     FW_TRY(list_snapshots(run));
   }
   fw_add_column(state, "/state/mass", system->settings.units.mass, "mass", system->masses, system->count);
@@ -146,6 +120,7 @@ fw_status nbody_describe_state(void *context, struct fw_contents *state) {
     add_rows(system, state, "/state/last_tick", "end of the latest step", host->last_tick, 1);
     add_rows(system, state, "/state/step", "length of the next step", host->step, 1);
   }
+  add_words(state, "/state/frame", "of the state", &run->system.frame, sizeof system->frame);
   add_words(state, "/state/progress", "how far the run has come", &run->progress, sizeof run->progress);
   add_words(state, "/state/jolts", "bodies whose energy changed most", &run->jolts, sizeof run->jolts);
   add_words(state, "/state/step_times", "how long steps took", &run->times, sizeof run->times);
@@ -156,10 +131,9 @@ fw_status nbody_describe_results(void *context, struct fw_contents *results) {
   struct nbody_run *run = context;
   struct nbody_system *system = &run->system;
   const struct nbody_progress *progress = &run->progress;
-  if (system->is_working && progress->steps > 0) {
+  if (system->is_working && progress->steps > 0)
     FW_TRY(run->method->evaluate(run->integrator)); // the checkpoint has been written
-    FW_TRY(nbody_share_state(system));
-  }
+  FW_TRY(nbody_fetch_state(run));
   nbody_describe_bodies(system, progress->mark.time, results);
   nbody_describe_fractions(results);
   const struct nbody_diagnostics last = nbody_series_row(run->series, nbody_outputs(run) - 1);

@@ -6,7 +6,7 @@
 #include "nbody/kernels.h"
 
 // Added to every r^2, so that a body's pair with itself, or with padding, gives 0 and not 0 * inf.
-#define NBODY_FLOOR FW_BY_PRECISION(0x1p-80f, 0x1p-400)
+#define NBODY_FLOOR FW_BY_PRECISION(0x1p-64f, 0x1p-400)
 
 #ifdef __CUDACC__
 #define NBODY_OUT_OF_LINE static __device__ __noinline__ __attribute__((unused))
@@ -32,6 +32,12 @@ FW_KERNEL_INLINE struct nbody_vector nbody_load(const real *from) {
   const struct nbody_vector vector = {lanes_load(from), lanes_load(from + NBODY_GROUP),
                                       lanes_load(from + 2 * NBODY_GROUP)};
   return vector;
+}
+
+FW_KERNEL_INLINE void nbody_store(real *to, struct nbody_vector vector) {
+  lanes_store(to, vector.x, FW_LANES);
+  lanes_store(to + NBODY_GROUP, vector.y, FW_LANES);
+  lanes_store(to + 2 * NBODY_GROUP, vector.z, FW_LANES);
 }
 
 FW_KERNEL_INLINE struct nbody_vector nbody_minus(struct nbody_vector a, struct nbody_vector b) {
@@ -163,6 +169,15 @@ FW_KERNEL_INLINE void nbody_pull(struct nbody_force force, struct nbody_vector t
   *on_target = nbody_add_scaled(*on_target, source.mass * nbody_strength(force, d), d);
 }
 
+// Of `count` bodies from `first` on, one at a time, in the sources of the fixed steps.
+FW_KERNEL_INLINE struct nbody_vector nbody_pull_of(struct nbody_force force, const real *sources,
+                                                   int64_t first, int count, struct nbody_vector target) {
+  struct nbody_vector sum = nbody_vector_of(0, 0, 0);
+  for (int i = 0; i < count; i++)
+    nbody_pull(force, target, nbody_spread_point(sources + nbody_at(first + i, 0, NBODY_STEP_ROWS)), &sum);
+  return sum;
+}
+
 // Each product shares a factor with the one before, which spares a GPU's register banks.
 FW_KERNEL_INLINE void nbody_pull_both(struct nbody_vector d, lanes strength, lanes target_mass,
                                       lanes source_mass, struct nbody_vector *on_target,
@@ -179,24 +194,49 @@ struct nbody_motion {
   struct nbody_vector value, rate;
 };
 
-// These sums need no gain.
+// q^(-1/2) / nbody_root_gain, shortened as nbody_inverse_cube is.
+FW_KERNEL_INLINE lanes nbody_inverse_root(lanes q) {
+  const lanes y = lanes_estimate_rsqrt(q);
+  if (NBODY_CUBE_TERMS == 1)
+    return y;
+  const lanes y2 = y * y;
+  if (NBODY_CUBE_TERMS == 2)
+    return y * (3 - q * y2);
+  if (NBODY_CUBE_TERMS == 3) {
+    const lanes t = REAL(5.0 / 3) - q * y2;
+    return y * (t * t + REAL(20.0 / 9));
+  }
+  const lanes t = REAL(1.4) - q * y2;
+  return y * ((t * t + REAL(1.12)) * t + REAL(2.688));
+}
+
+FW_KERNEL_INLINE double nbody_root_gain(void) {
+  return NBODY_CUBE_TERMS == 1 ? 1 : NBODY_CUBE_TERMS == 2 ? 0.5 : NBODY_CUBE_TERMS == 3 ? 0.375 : 0.3125;
+}
+
+// What the sums of nbody_pull_with_jerk are still to be multiplied by.
+FW_KERNEL_INLINE double nbody_jerk_gain(bool is_plain) {
+  return is_plain ? nbody_root_gain() * nbody_root_gain() * nbody_root_gain() : 1;
+}
+
 FW_KERNEL_INLINE void nbody_pull_with_jerk(struct nbody_force force, struct nbody_motion target,
                                            struct nbody_point source, struct nbody_vector source_velocity,
                                            struct nbody_motion *sum) {
   const struct nbody_vector d = nbody_minus(source.position, target.value);
   const struct nbody_vector u = nbody_minus(source_velocity, target.rate);
-  const lanes q = nbody_square_plus(d, force.offset), y = lanes_rsqrt(q), y2 = y * y;
-  const lanes widening = (d.x * u.x + d.y * u.y + d.z * u.z) * y2; // the rate of ln r
+  const lanes q = nbody_square_plus(d, force.offset), y = nbody_inverse_root(q), y2 = y * y;
+  const lanes widening = (d.x * u.x + d.y * u.y + d.z * u.z) * y2; // the rate of ln r, over the next
+  const real squared_gain = (real)(nbody_root_gain() * nbody_root_gain());
   if (force.is_plain) {
     const lanes weight = source.mass * y * y2;
     sum->value = nbody_add_scaled(sum->value, weight, d);
-    sum->rate = nbody_add_scaled(sum->rate, weight, nbody_add_scaled(u, -3 * widening, d));
+    sum->rate = nbody_add_scaled(sum->rate, weight, nbody_add_scaled(u, -3 * squared_gain * widening, d));
     return;
   }
   const struct nbody_field field = nbody_negexp_field((real)force.law.inverse_length, q);
   sum->value = nbody_add_scaled(sum->value, source.mass * field.strength, d);
   sum->rate = nbody_add_scaled(sum->rate, source.mass * field.strength, u);
-  sum->rate = nbody_add_scaled(sum->rate, source.mass * field.bend * widening, d);
+  sum->rate = nbody_add_scaled(sum->rate, source.mass * field.bend * squared_gain * widening, d);
 }
 
 // What a survey has found, with one more source.

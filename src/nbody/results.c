@@ -89,6 +89,11 @@ void nbody_describe_bodies(const struct nbody_system *system, double time, struc
   add_view(system, results, "/bodies/acceleration",
            fw_format(results->arena, "(%s)^2/%s", units->velocity, units->length), "acceleration",
            (struct view){system->host.acceleration, 3, frame->length / frame->time / frame->time});
+  if (system->settings.integrator == NBODY_HERMITE)
+    add_view(system, results, "/bodies/jerk",
+             fw_format(results->arena, "(%s)^3/%s^2", units->velocity, units->length),
+             "rate of the acceleration",
+             (struct view){system->host.jerk, 3, frame->length / frame->time / frame->time / frame->time});
 }
 
 // More than twice the largest coordinate; yt cannot take 0.

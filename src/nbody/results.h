@@ -12,4 +12,4 @@ const char *const *nbody_first_files(struct fw_arena *arena);
 fw_status nbody_write_snapshot(const struct nbody_system *system, int64_t number, double time);
 fw_status nbody_write_xdmf(const struct nbody_system *system, const double *times, int64_t count);
 
-enum { NBODY_RESULT_BYTES = 88, NBODY_SNAPSHOT_BYTES = 72 }; // a body
+enum { NBODY_RESULT_BYTES = 112, NBODY_SNAPSHOT_BYTES = 72 }; // a body

@@ -21,7 +21,6 @@ struct nbody_run {
   double *energies; // of each body at the latest output
   struct nbody_jolts jolts;
   int64_t listed_snapshots; // in the XDMF file
-  bool has_warned_of_rounding;
 
   struct nbody_step_times times;
   int64_t strides; // since the program started
@@ -39,6 +38,14 @@ fw_status nbody_fail_stuck(struct nbody_run *run, int64_t body, struct fw_advanc
 
 fw_status nbody_describe_state(void *context, struct fw_contents *state);
 fw_status nbody_describe_results(void *context, struct fw_contents *results);
+
+// Makes the host's state current.
+static inline fw_status nbody_fetch_state(struct nbody_run *run) {
+  if (!run->system.is_working)
+    return FW_OK;
+  FW_TRY(nbody_share_state(&run->system));
+  return run->method->fetch_state ? run->method->fetch_state(run->integrator) : FW_OK;
+}
 
 static inline int64_t nbody_outputs(const struct nbody_run *run) {
   return run->series->array.shape[0];

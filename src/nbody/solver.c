@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "core/ranks.h"
 #include "core/timers.h"
+#include "nbody/centering.h"
 #include "nbody/models.h"
 #include "nbody/results.h"
 
@@ -22,6 +23,7 @@ static fw_status plan_model(struct nbody_run *run) {
   const struct nbody_model *model = &system->settings.model;
   FW_TRY(nbody_settle_units(job->arena, job->parameters, 0, NULL, &system->settings));
   system->count = model->count;
+  system->massive = (struct fw_slab){0, model->count};
   system->frame = nbody_frame_at_rest(&system->settings, nbody_model_radius(model), model->mass);
   job->plan.size_key = "bodies.count";
   fw_say("%ld bodies of a %s model, from seed %ld", model->count, fw_text(job->parameters, "bodies.model"),
@@ -40,6 +42,7 @@ static fw_status plan_file(struct nbody_run *run) {
       settings->law.softening_squared > 0 || settings->law.inverse_length > 0, &run->file));
   FW_TRY(nbody_settle_units(job->arena, job->parameters, file->G, file->units, settings));
   system->count = file->count;
+  system->massive = nbody_massive_of(file->bodies, file->count);
   system->lines = file->lines;
   system->frame = nbody_frame_of(settings, file->bodies, file->count);
   job->plan.size_key = "bodies";
@@ -149,9 +152,19 @@ static fw_status begin(void *context, bool is_restored) {
   return run->method->send_state ? run->method->send_state(run->integrator) : FW_OK;
 }
 
+static fw_status center_frame(struct nbody_run *run) {
+  run->progress.pause = HUGE_VAL;
+  if (!run->system.is_working || run->system.settings.precision != FW_SINGLE)
+    return FW_OK;
+  FW_TRY(nbody_fetch_state(run));
+  run->progress.pause = nbody_center_frame(&run->system, nbody_now(run));
+  return nbody_send_motion(&run->system);
+}
+
 // The forces and the output at time 0.
 static fw_status start(struct nbody_run *run) {
   struct nbody_system *system = &run->system;
+  FW_TRY(center_frame(run));
   if (system->is_working)
     FW_TRY(run->method->evaluate(run->integrator));
   if (system->is_working && run->method->start)
@@ -164,6 +177,7 @@ static fw_status start(struct nbody_run *run) {
                radius = G_mass * first.mass / fabs(2 * first.potential);
   // Rounding must not decide the longest step of a system whose dynamical time is 1.
   run->progress.dynamical_time = radius * sqrt(radius / G_mass) / system->frame.time * (1 + 1e-9);
+  FW_TRY(center_frame(run)); // now that it knows the forces
   return fw_broadcast(&run->progress, sizeof run->progress);
 }
 
@@ -195,6 +209,8 @@ static fw_status take_stride(struct nbody_run *run, int64_t most_steps, struct f
     FW_TRY(nbody_put_out(run));
   if (news.stride.stuck)
     return nbody_fail_stuck(run, news.stride.stuck - 1, done);
+  if (news.stride.is_at_pause)
+    FW_TRY(center_frame(run));
   return news.stride.is_at_output ? nbody_check_energy(run, done) : FW_OK;
 }
 

@@ -43,10 +43,10 @@ static void move_some(const void *context, int64_t item) {
     const int count = (int)fw_min(NBODY_GROUP, end - first);
     for (int axis = 0; axis < 3 && moving->takes_sums; axis++) {
       double *acceleration = arrays.acceleration + nbody_at(first, axis, 3);
-      double *sums = nbody_sum_of(arrays.sums, first, axis, 3);
+      double *sums = nbody_sum_of(arrays.sums, first, axis);
 #pragma omp simd
       for (int lane = 0; lane < count; lane++)
-        acceleration[lane] = nbody_take_sum(sums + lane, 3);
+        acceleration[lane] = nbody_take_sum(sums + lane);
     }
     move_group(&arrays, &stage, moving->takes_sums, first, count);
     copy_masses(&arrays, first);
@@ -72,21 +72,25 @@ static void start_tile(struct tile *tile, const struct nbody_arrays *arrays, int
   memset(tile->pulls, 0, 3 * (size_t)fw_round_up(tile->count, NBODY_GROUP) * sizeof(real));
 }
 
+// From three rows of a group.
+FW_INLINE void add_group(const struct nbody_arrays *arrays, int64_t first, const real *pulls) {
+  const double gain = nbody_gain(nbody_is_plain(arrays->law));
+  double *sums = nbody_sum_of(arrays->sums, first, 0);
+#pragma omp simd
+  for (int i = 0; i < 3 * NBODY_GROUP; i++) {
+    double rest = gain * (double)pulls[i];
+    FW_UNROLL
+    for (int level = 0; level < NBODY_LEVELS; level++)
+      sums[level * NBODY_LEVEL_STRIDE + i] += nbody_cut_part(&rest, level);
+  }
+}
+
 static void add_to_sums(const struct nbody_arrays *arrays, const struct tile *tile) {
   static pthread_mutex_t locks[LOCKS] = {[0 ... LOCKS - 1] = PTHREAD_MUTEX_INITIALIZER};
   pthread_mutex_t *lock = &locks[tile->first / arrays->tile % LOCKS];
-  const double gain = nbody_gain(nbody_is_plain(arrays->law));
   pthread_mutex_lock(lock);
-  for (int64_t first = 0; first < tile->count; first += NBODY_GROUP) {
-    double *sums = nbody_sum_of(arrays->sums, tile->first + first, 0, 3);
-#pragma omp simd
-    for (int i = 0; i < 3 * NBODY_GROUP; i++) {
-      double rest = gain * (double)tile->pulls[3 * first + i];
-      FW_UNROLL
-      for (int level = 0; level < NBODY_LEVELS; level++)
-        sums[level * 3 * NBODY_GROUP + i] += nbody_cut_part(&rest, level);
-    }
-  }
+  for (int64_t first = 0; first < tile->count; first += NBODY_GROUP)
+    add_group(arrays, tile->first + first, tile->pulls + 3 * first);
   pthread_mutex_unlock(lock);
 }
 
@@ -129,10 +133,7 @@ FW_INLINE void meet(const struct nbody_arrays *arrays, bool is_plain, struct til
       FW_UNROLL
       for (int k = 0; k < TARGETS; k++)
         nbody_pull_both(d[k], strength[k], target[k].mass, source.mass, &on_target[k], &on_source);
-
-      lanes_store(pulls, on_source.x, FW_LANES);
-      lanes_store(pulls + NBODY_GROUP, on_source.y, FW_LANES);
-      lanes_store(pulls + 2 * NBODY_GROUP, on_source.z, FW_LANES);
+      nbody_store(pulls, on_source);
     }
     FW_UNROLL
     for (int k = 0; k < TARGETS; k++) {
@@ -179,15 +180,48 @@ static fw_status sum_pairs(struct fw_stream *stream, const struct nbody_arrays *
   return FW_OK;
 }
 
+FW_INLINE void pull_group(const struct nbody_arrays *arrays, bool is_plain, int64_t group) {
+  const struct nbody_force force = nbody_force_of(arrays->law, is_plain);
+  const real *sources = arrays->sources;
+  const int64_t end = arrays->massive.first + arrays->massive.count;
+  for (int64_t first = arrays->massive.first; first < end; first += NBODY_MOST_TILE) {
+    real pulls[3 * NBODY_GROUP];
+    for (int lane = 0; lane < NBODY_GROUP; lane += FW_LANES) {
+      const struct nbody_vector sum =
+          nbody_pull_of(force, sources, first, (int)fw_min(NBODY_MOST_TILE, end - first),
+                        nbody_load(sources + nbody_at(group, 0, NBODY_STEP_ROWS) + lane));
+      nbody_store(pulls + lane, sum);
+    }
+    add_group(arrays, group, pulls);
+  }
+}
+
+static void pull_some(const void *context, int64_t item) {
+  const struct nbody_arrays *arrays = context;
+  const int64_t start = arrays->own.first + item * arrays->tile;
+  const int64_t end = fw_min(start + arrays->tile, arrays->own.first + arrays->own.count);
+  for (int64_t group = start; group < end; group += NBODY_GROUP) {
+    if (nbody_is_plain(arrays->law))
+      pull_group(arrays, true, group);
+    else
+      pull_group(arrays, false, group);
+  }
+}
+
+static fw_status sum_pulls(struct fw_stream *stream, const struct nbody_arrays *arrays) {
+  nbody_for_each(fw_divide_up(arrays->own.count, arrays->tile),
+                 nbody_threads_for(arrays->own.count * arrays->massive.count), true, pull_some, arrays);
+  return FW_OK;
+}
+
 // A body in each lane, against one source at a time: nothing is added across lanes.
 FW_INLINE void accelerate_few(const struct nbody_arrays *arrays, bool is_plain) {
   const struct nbody_force force = nbody_force_of(arrays->law, is_plain);
   const real *sources = arrays->sources;
   for (int64_t i = 0; i < arrays->count; i += FW_LANES) {
     const struct nbody_vector target = nbody_load(sources + nbody_at(i, 0, NBODY_STEP_ROWS));
-    struct nbody_vector sum = nbody_vector_of(0, 0, 0);
-    for (int64_t j = 0; j < arrays->count; j++)
-      nbody_pull(force, target, nbody_spread_point(sources + nbody_at(j, 0, NBODY_STEP_ROWS)), &sum);
+    const struct nbody_vector sum =
+        nbody_pull_of(force, sources, arrays->massive.first, (int)arrays->massive.count, target);
     const lanes gain = lanes_select(lanes_indices() < (real)(arrays->count - i),
                                     lanes_of((real)nbody_gain(is_plain)), lanes_of(0)); // padding stays put
     double *acceleration = arrays->acceleration + nbody_at(i, 0, 3);
@@ -219,4 +253,4 @@ static fw_status run_steps(struct fw_stream *stream, const struct nbody_arrays *
   return FW_OK;
 }
 
-FW_DEFINE_KERNELS(nbody_step_kernels) = {move, sum_pairs, run_steps};
+FW_DEFINE_KERNELS(nbody_step_kernels) = {move, sum_pairs, sum_pulls, run_steps};

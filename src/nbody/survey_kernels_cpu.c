@@ -9,7 +9,8 @@ struct surveying {
 
 FW_INLINE lanes survey_one(const struct nbody_arrays *arrays, enum nbody_survey kind, struct nbody_law law,
                            int64_t body, int64_t first, lanes found) {
-  const int64_t own = nbody_at(body, 0, 3), end = fw_min(first + CACHED_SOURCES, arrays->count);
+  const int64_t own = nbody_at(body, 0, 3),
+                end = fw_min(first + CACHED_SOURCES, arrays->massive.first + arrays->massive.count);
   const struct nbody_point target = {nbody_spread(arrays->position + own), lanes_of(arrays->mass[body])};
   const struct nbody_vector velocity = nbody_spread(arrays->velocity + own);
   for (int64_t j = first; j < end; j += FW_LANES) {
@@ -32,7 +33,8 @@ static void survey_group(const void *context, int64_t item) {
   const struct nbody_law newton = {arrays->law.softening_squared};
   lanes found[NBODY_GROUP];
   memset(found, 0, (size_t)count * sizeof *found);
-  for (int64_t first = 0; first < arrays->count; first += CACHED_SOURCES)
+  for (int64_t first = arrays->massive.first / NBODY_GROUP * NBODY_GROUP;
+       first < arrays->massive.first + arrays->massive.count; first += CACHED_SOURCES)
     for (int i = 0; i < count; i++)
       found[i] = is_common ? survey_one(arrays, NBODY_POTENTIAL, newton, start + i, first, found[i])
                            : survey_one(arrays, surveying->kind, arrays->law, start + i, first, found[i]);
@@ -46,7 +48,7 @@ static void survey_group(const void *context, int64_t item) {
 
 static fw_status survey(struct fw_stream *stream, const struct nbody_arrays *arrays, enum nbody_survey kind) {
   nbody_for_each(fw_divide_up(arrays->own.count, NBODY_GROUP),
-                 nbody_threads_for(arrays->own.count * arrays->count), false, survey_group,
+                 nbody_threads_for(arrays->own.count * arrays->massive.count), false, survey_group,
                  &(struct surveying){arrays, kind});
   return FW_OK;
 }

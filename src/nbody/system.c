@@ -5,15 +5,14 @@
 
 #include <string.h>
 
-struct fw_slab nbody_block_of(const struct nbody_system *system, int rank) {
+static struct fw_slab block_of(const struct nbody_system *system, int rank) {
   if (rank >= system->owners)
     return (struct fw_slab){system->count, 0};
   return fw_slab_of(system->count, system->device.tile, rank, system->owners);
 }
 
-size_t nbody_source_bytes(const struct nbody_system *system) {
-  const size_t rows = system->settings.integrator == NBODY_HERMITE ? NBODY_HERMITE_ROWS : NBODY_STEP_ROWS;
-  return rows * (system->settings.precision == FW_SINGLE ? sizeof(float) : sizeof(double));
+size_t nbody_real_bytes(const struct nbody_system *system) {
+  return system->settings.precision == FW_SINGLE ? sizeof(float) : sizeof(double);
 }
 
 enum twin { NO_TWIN, PLAIN_TWIN, PINNED_TWIN };
@@ -24,14 +23,15 @@ struct need {
   enum twin twin;
 };
 
-enum { MOST_NEEDS = 16 };
+enum { MOST_NEEDS = 20 };
 
 static int list_needs(const struct nbody_system *system, struct need needs[MOST_NEEDS]) {
   const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
   const bool is_few = system->count <= nbody_few(&system->job->device);
-  const size_t all = (size_t)system->padded, row = all * sizeof(double);
+  const size_t all = (size_t)system->padded, row = all * sizeof(double),
+               real_bytes = nbody_real_bytes(system);
   const size_t own = (size_t)fw_round_up(system->device.own.count, NBODY_GROUP);
-  const enum twin exchanged = system->owners > 1 && !is_hermite ? PINNED_TWIN : NO_TWIN;
+  const enum twin exchanged = system->owners > 1 ? PINNED_TWIN : NO_TWIN;
   int count = 0;
 #define NEED(member, ...) needs[count++] = (struct need){offsetof(struct nbody_arrays, member), __VA_ARGS__}
   NEED(mass, row, PLAIN_TWIN);
@@ -39,16 +39,20 @@ static int list_needs(const struct nbody_system *system, struct need needs[MOST_
   NEED(position, 3 * row, PLAIN_TWIN);
   NEED(velocity, 3 * row, PLAIN_TWIN);
   NEED(acceleration, 3 * row, PLAIN_TWIN);
-  NEED(sources, all * nbody_source_bytes(system), exchanged);
-  NEED(sums, NBODY_LEVELS * (is_hermite ? 6 * own * sizeof(double) : 3 * row), exchanged);
+  NEED(sums, NBODY_LEVELS * (is_hermite ? NBODY_MOTION : 3) * row, exchanged);
   if (is_hermite) {
+    NEED(sources, system->job->device.is_gpu ? 0 : own * NBODY_HERMITE_ROWS * real_bytes);
+    NEED(targets, system->owners > 1 ? all * NBODY_MOTION * real_bytes : 0, exchanged);
     NEED(jerk, 3 * row, PLAIN_TWIN);
     NEED(leftover, 3 * row, PLAIN_TWIN);
     NEED(last_tick, row, PLAIN_TWIN);
     NEED(step, row, PLAIN_TWIN);
-    NEED(active, own * sizeof(int32_t));
+    NEED(queue, own * sizeof(int32_t), PLAIN_TWIN);
+    NEED(entries, own * sizeof(int32_t), PLAIN_TWIN);
+    NEED(tally, sizeof(struct nbody_tally));
     NEED(clock, sizeof(struct nbody_clock), PINNED_TWIN);
   } else {
+    NEED(sources, all * NBODY_STEP_ROWS * real_bytes, exchanged);
     NEED(kept, 3 * row);
     NEED(board, is_few ? all * NBODY_BOARD_BYTES : 0);
   }
@@ -56,11 +60,25 @@ static int list_needs(const struct nbody_system *system, struct need needs[MOST_
   return count;
 }
 
-// It depends on the count and the device alone, since results depend on it.
+// Hermite's tiles fill a GPU's multiprocessors a whole number of times, as nearly as can be. Where that would
+// make them short, several multiprocessors share each.
+static int fit_tile(int64_t count, int multiprocessors) {
+  enum { FEWEST_GROUPS = 4, MOST_GROUPS = NBODY_MOST_HERMITE_TILE / NBODY_GROUP };
+  const int64_t groups = fw_divide_up(count, NBODY_GROUP);
+  const int64_t places = fw_round_up(fw_divide_up(groups, MOST_GROUPS), multiprocessors);
+  const int64_t sharers = fw_min(fw_divide_up(FEWEST_GROUPS * places, groups), places);
+  return (int)fw_divide_up(groups, places / sharers) * NBODY_GROUP;
+}
+
+// It depends on the case and the device alone, since results depend on it.
 static int choose_tile(const struct nbody_system *system) {
-  if (system->job->device.is_gpu || system->count >= 16384)
+  const struct fw_device *device = &system->job->device;
+  const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
+  if (device->is_gpu && is_hermite)
+    return fit_tile(system->massive.count, device->multiprocessors);
+  if (device->is_gpu || system->count >= 16384)
     return NBODY_MOST_TILE;
-  return system->count >= 4096 ? NBODY_MOST_TILE / 2 : NBODY_MOST_TILE / 4;
+  return system->count >= 4096 || is_hermite ? NBODY_MOST_TILE / 2 : NBODY_MOST_TILE / 4;
 }
 
 void nbody_plan_system(struct nbody_system *system) {
@@ -70,19 +88,28 @@ void nbody_plan_system(struct nbody_system *system) {
   system->padded = fw_round_up(system->count, NBODY_MOST_TILE);
   system->device = (struct nbody_arrays){
       .count = system->count,
+      .massive = system->massive,
       .tile = choose_tile(system),
       .multiprocessors = job->device.multiprocessors,
       .law = {law.softening_squared / length / length, law.inverse_length * length, law.difference / length},
   };
   const int64_t few = fw_max(system->device.tile, nbody_few(&job->device));
-  system->owners = system->count <= few ? 1 : job->ranks;
+  // Hermite's ranks share out the sources.
+  const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
+  system->owners = (is_hermite ? system->massive.count : system->count) <= few ? 1 : job->ranks;
   system->is_working = job->rank < system->owners;
-  system->device.own = nbody_block_of(system, job->rank);
+  system->device.own = block_of(system, job->rank);
   system->host = system->device;
+  system->blocks = FW_NEW(job->arena, struct fw_slab, system->owners);
+  for (int rank = 0; rank < system->owners; rank++) {
+    const struct fw_slab block = block_of(system, rank);
+    system->blocks[rank] =
+        (struct fw_slab){fw_round_up(block.first, NBODY_GROUP), fw_round_up(block.count, NBODY_GROUP)};
+  }
 
-  job->plan.split = system->owners == 1 ? fw_format(job->arena, "all %ld bodies on one rank", system->count)
-                                        : fw_format(job->arena, "blocks of up to %ld bodies",
-                                                    nbody_block_of(system, 0).count);
+  job->plan.split = system->owners == 1
+                        ? fw_format(job->arena, "all %ld bodies on one rank", system->count)
+                        : fw_format(job->arena, "blocks of up to %ld bodies", block_of(system, 0).count);
   struct need needs[MOST_NEEDS];
   for (int i = list_needs(system, needs) - 1; i >= 0; i--) {
     job->plan.device_bytes += (double)needs[i].bytes;
@@ -104,11 +131,6 @@ static fw_status allocate(const struct nbody_system *system, void *device_pointe
   return FW_OK;
 }
 
-fw_status nbody_allocate_twins(const struct nbody_system *system, void *device_pointer, void *host_pointer,
-                               size_t bytes) {
-  return allocate(system, device_pointer, host_pointer, bytes, PINNED_TWIN);
-}
-
 fw_status nbody_create_system(struct nbody_system *system) {
   struct need needs[MOST_NEEDS];
   for (int i = list_needs(system, needs) - 1; i >= 0; i--)
@@ -128,6 +150,13 @@ fw_status nbody_send(const struct nbody_system *system, void *device, const void
   return host == device ? FW_OK : fw_stream_copy(system->stream, device, host, bytes);
 }
 
+fw_status nbody_send_motion(const struct nbody_system *system) {
+  const size_t bytes = 3 * (size_t)system->padded * sizeof(double);
+  FW_TRY(nbody_send(system, system->device.position, system->host.position, bytes));
+  FW_TRY(nbody_send(system, system->device.velocity, system->host.velocity, bytes));
+  return fw_stream_wait(system->stream);
+}
+
 fw_status nbody_send_state(struct nbody_system *system) {
   const struct nbody_arrays *host = &system->host, *device = &system->device;
   const double length = system->frame.length, speed = length / system->frame.time;
@@ -138,10 +167,8 @@ fw_status nbody_send_state(struct nbody_system *system) {
   }
   const size_t row = (size_t)system->padded * sizeof(double);
   FW_TRY(nbody_send(system, device->mass, host->mass, row));
-  FW_TRY(nbody_send(system, device->position, host->position, 3 * row));
-  FW_TRY(nbody_send(system, device->velocity, host->velocity, 3 * row));
   FW_TRY(nbody_send(system, device->acceleration, host->acceleration, 3 * row));
-  return fw_stream_wait(system->stream);
+  return nbody_send_motion(system);
 }
 
 fw_status nbody_set_bodies(struct nbody_system *system, const struct nbody_body *bodies) {
@@ -175,4 +202,19 @@ fw_status nbody_survey(struct nbody_system *system, enum nbody_survey kind, stru
 double nbody_potential_of(const struct nbody_system *system, int64_t body) {
   const double speed = system->frame.length / system->frame.time;
   return system->host.measure[body] * speed * speed;
+}
+
+double nbody_lag_of(const struct nbody_system *system, int64_t body) {
+  const struct nbody_clock *clock = system->host.clock;
+  return clock ? ((double)clock->tick - system->host.last_tick[body]) * clock->tick_length : 0;
+}
+
+void nbody_locate(const struct nbody_system *system, int64_t body, double position[3], double velocity[3]) {
+  const struct nbody_arrays *host = &system->host;
+  const double lag = nbody_lag_of(system, body);
+  for (int axis = 0; axis < 3; axis++) {
+    const int64_t at = nbody_at(body, axis, 3);
+    position[axis] = host->position[at] + lag * (host->velocity[at] + lag / 2 * host->acceleration[at]);
+    velocity[axis] = host->velocity[at] + lag * host->acceleration[at];
+  }
 }

@@ -1,7 +1,7 @@
 // The bodies of a run: their arrays on the device and on the host, and who owns which.
 //
-// Every rank has room for all bodies and moves only its own block. A system too small to be worth sharing
-// is rank 0's alone, and only that rank calls the functions here.
+// Every rank moves only its own block, and has room for all bodies at outputs. A system too small to be worth
+// sharing is rank 0's alone, and only that rank calls the functions here.
 #pragma once
 
 #include "driver/solver.h"
@@ -14,7 +14,9 @@ struct nbody_system {
   struct nbody_settings settings;
   struct nbody_frame frame;
   int64_t count, padded;
-  int owners; // 1, or all ranks
+  struct fw_slab massive; // from the first body with mass to the last
+  int owners;             // 1, or all ranks
+  struct fw_slab *blocks; // of each owner, in whole groups
   bool is_working;
 
   // On a CPU these are the same memory. Beside a GPU the host has only what is written or sent.
@@ -26,22 +28,19 @@ struct nbody_system {
   const int32_t *lines; // of the bodies in their table, or NULL
 };
 
-// Splits the bodies and adds the memory to the plan. The settings, frame and count are set before.
+// Splits the bodies and adds the memory to the plan. The settings, frame, count and massive bodies are set
+// before.
 void nbody_plan_system(struct nbody_system *system);
 fw_status nbody_create_system(struct nbody_system *system);
 
-struct fw_slab nbody_block_of(const struct nbody_system *system, int rank);
-size_t nbody_source_bytes(const struct nbody_system *system); // of one body
-
-// Memory on the device, and its twin on the host.
-fw_status nbody_allocate_twins(const struct nbody_system *system, void *device_pointer, void *host_pointer,
-                               size_t bytes);
+size_t nbody_real_bytes(const struct nbody_system *system); // of a number in the force sums
 
 // Between twins. A fetch has arrived when it returns; what is sent must stand until the next fetch.
 fw_status nbody_fetch(const struct nbody_system *system, void *host, const void *device, size_t bytes);
 fw_status nbody_send(const struct nbody_system *system, void *device, const void *host, size_t bytes);
 
-// Sends the host's masses, positions, velocities and accelerations.
+// Send the host's positions and velocities; and those with the masses and accelerations.
+fw_status nbody_send_motion(const struct nbody_system *system);
 fw_status nbody_send_state(struct nbody_system *system);
 
 // Converts bodies to the frame, at time 0, and sends them.
@@ -55,6 +54,11 @@ fw_status nbody_survey(struct nbody_system *system, enum nbody_survey kind, stru
 
 // In the user's units, after a survey of the potential.
 double nbody_potential_of(const struct nbody_system *system, int64_t body);
+
+// How long ago a body took its latest step, in the frame's units; and where it is now. The host's state must
+// be current.
+double nbody_lag_of(const struct nbody_system *system, int64_t body);
+void nbody_locate(const struct nbody_system *system, int64_t body, double position[3], double velocity[3]);
 
 static inline void nbody_get_vector(const double *array, int64_t body, double vector[3]) {
   for (int axis = 0; axis < 3; axis++)

@@ -8,7 +8,7 @@ import pytest
 # Fewer bodies than this run on the CPU even beside a GPU.
 ENOUGH_FOR_A_GPU = 130
 # Fewer are left to rank 0, or to only some of three ranks.
-ENOUGH_FOR_THREE_RANKS = {"cpu": 300, "gpu": 3500}
+ENOUGH_FOR_THREE_RANKS = {"cpu": 520, "gpu": 3500}
 _numbers = itertools.count()
 
 
@@ -64,6 +64,13 @@ def random_cluster(count, seed=1):
     )
 
 
+def orbiting_cluster(count):
+    """A galaxy's mass, and a cluster of unit mass that circles it 80000 away at a speed of 4000."""
+    return np.vstack(
+        [[8e4 * 4e3**2, 0, 0, 0, 0, 0, 0], random_cluster(count) + np.array([0, 8e4, 0, 0, 0, 4e3, 0])]
+    )
+
+
 def bodies_of(results, count=None):
     names = ["mass", "position", "velocity"]
     return np.column_stack([results[f"bodies/{name}"] for name in names])[:count]
@@ -80,6 +87,23 @@ def newton(bodies, G=1.0, softening=0.0, targets=None):
         accelerations.append(G * (mass[others] * inverse**3) @ d)
         potentials.append(-G * mass[others] @ inverse)
     return np.array(accelerations, float), np.array(potentials, float)
+
+
+def jerks(bodies, law, targets):
+    """In extended precision. `law` has a case's keys."""
+    mass, motion = bodies[:, 0].astype(np.longdouble), bodies[:, 1:].astype(np.longdouble)
+    found = []
+    for i in targets:
+        others = np.arange(len(bodies)) != i
+        d, u = np.hsplit(motion[others] - motion[i], 2)
+        r = np.sqrt((d * d).sum(1) + law.get("softening", 0) ** 2)
+        share, rise = 1, 0
+        if "length" in law:
+            s = r / law["length"]
+            share, rise = -np.expm1(-s) - s * np.exp(-s), s * s * np.exp(-s)
+        bend = (rise - 3 * share) * (d * u).sum(1) / r**5
+        found.append(law.get("G", 1) * (mass[others] * share / r**3 @ u + mass[others] * bend @ d))
+    return np.array(found, float)
 
 
 def relative_errors(vectors, expected):

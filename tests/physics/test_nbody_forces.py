@@ -3,7 +3,20 @@ import json
 import numpy as np
 import pytest
 
-from nbody_tools import case, filled_for, newton, on_devices, random_cluster, relative_errors, rms, spread_for
+from nbody_tools import (
+    bodies_of,
+    case,
+    filled_for,
+    jerks,
+    newton,
+    on_devices,
+    orbiting_cluster,
+    random_cluster,
+    relative_errors,
+    rms,
+    spread_for,
+)
+from program import assert_same_bits
 
 RMS_LIMIT = {"double": 1e-13, "single": 1e-6}
 LAWS = [{}, {"softening": 1}, {"law": "negexp"}]
@@ -39,6 +52,8 @@ def test_reference_forces(run, reference, device, ranks, integrator, precision, 
     errors = relative_errors(results["bodies/acceleration"][rows], table[:, column : column + 3])
     assert rms(errors) < RMS_LIMIT[precision]
     assert errors.max() < 2e-5
+    if integrator == "hermite" and not law:
+        assert rms(relative_errors(results["bodies/jerk"][rows], table[:, 3:6])) < RMS_LIMIT[precision]
     if "softening" not in law:
         np.testing.assert_allclose(results["bodies/potential"][rows], table[:, 13 if law else 6], rtol=1e-13)
     if "law" not in law:
@@ -74,6 +89,15 @@ def test_forces_after_a_step_equal_a_plain_sum(run, device, count, integrator, p
     assert np.abs(pulls.sum(0)).max() < RMS_LIMIT[precision] * np.abs(pulls).sum()
 
 
+@pytest.mark.parametrize("precision", ["double", "single"])
+@pytest.mark.parametrize("law", [{"G": 3, "softening": 0.05}, {"law": "negexp", "length": 0.3}], ids=str)
+def test_jerks_after_steps_equal_a_plain_sum(run, device, law, precision):
+    bodies = random_cluster(300) * [40, *[9] * 3, *[2] * 3]
+    results = run(case(bodies, precision=precision, end_time=0.1, **law), device=device)
+    expected = jerks(bodies_of(results), law, range(300))
+    assert rms(relative_errors(results["bodies/jerk"], expected)) < RMS_LIMIT[precision]
+
+
 @pytest.mark.parametrize("instructions", ["baseline", "avx2", "avx512"])
 @pytest.mark.parametrize("precision", ["double", "single"])
 def test_every_instruction_set(run, instructions, precision):
@@ -89,6 +113,11 @@ def test_every_instruction_set(run, instructions, precision):
         pytest.skip(f"{instructions} does not run here")
     for results in found:
         assert rms(relative_errors(results["bodies/acceleration"], newton(bodies)[0])) < RMS_LIMIT[precision]
+    assert rms(relative_errors(found[1]["bodies/jerk"], jerks(bodies, {}, range(301)))) < RMS_LIMIT[precision]
+    # A body that was predicted a bit apart from itself would be flung away.
+    assert (
+        abs(run(case(bodies, precision=precision, end_time=0.1), env=env)["series/energy_error"][-1]) < 1e-6
+    )
 
 
 @pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
@@ -101,6 +130,28 @@ def test_single_precision_serves_a_far_fast_cluster_in_metres(run, device, integ
     assert rms(relative_errors(results["bodies/acceleration"], newton(moved, G, 1e15)[0])) < 1e-6
     center = np.average(bodies[:, 1:4] + 1e13 * bodies[:, 4:], axis=0, weights=bodies[:, 0])
     np.testing.assert_allclose(results["series/center"][-1], center, atol=1e-5 * 3e16, rtol=0)
+
+
+@pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
+def test_single_precision_follows_a_cluster_round_its_galaxy(run, device, integrator):
+    """In one output interval it goes 30000 of its radii, on an arc that leaves a straight line by 6000."""
+    stepping = {"step": 1 / 128} if integrator == "leapfrog" else {}
+    keys = {"integrator": integrator, "softening": 0.2, "end_time": 7.9, "output_every": 8, **stepping}
+    shared = case(orbiting_cluster(200), **keys)
+    single, double = run(shared, "precision=single", device=device), run(shared)
+    expected = newton(bodies_of(single), softening=0.2)[0]
+    assert rms(relative_errors(single["bodies/acceleration"], expected)) < RMS_LIMIT["single"]
+    stars, expected = (bodies_of(r)[1:, 1:] - bodies_of(r)[1:, 1:].mean(0) for r in (single, double))
+    assert rms(stars - expected) < 2e-4
+    np.testing.assert_allclose(bodies_of(single), bodies_of(double), atol=3e-3, rtol=0)
+
+
+def test_single_precision_is_not_led_away_by_test_particles(run):
+    bodies = random_cluster(100)
+    cloud = random_cluster(300) * [0, *[1] * 6] + [0, 1e5, 0, 0, 0, 3e3, 0]
+    results = run(case(np.vstack([bodies, cloud]), precision="single", softening=0.1))
+    expected = newton(bodies_of(results), softening=0.1)[0]
+    assert rms(relative_errors(results["bodies/acceleration"], expected)) < 1e-6
 
 
 def test_forces_keep_their_digits_over_thirty_powers_of_ten(run, device):
@@ -119,6 +170,28 @@ def test_test_particles_may_coincide_and_exert_nothing(run, device, integrator):
     assert not results["bodies/position"][0].any()
     circle = [2 * np.cos(0.5), 2 * np.sin(0.5), 0]
     np.testing.assert_allclose(results["bodies/position"][1:3], [circle, circle], atol=1e-5)
+
+
+@on_devices(
+    "integrator precision ranks",
+    both=[("hermite", "single", 1), ("rk4", "single", 3), ("leapfrog", "double", 1)],
+    cpu=[("hermite", "double", 3)],
+)
+def test_a_few_masses_among_many_test_particles(run, device, integrator, precision, ranks):
+    count = 5000 if device == "gpu" else 1700
+    bodies = random_cluster(count)
+    bodies[:701, 0] = bodies[1290:, 0] = 0
+    stepping = {} if integrator == "hermite" else {"step": 0.01}
+    shared = case(
+        bodies, integrator=integrator, precision=precision, softening=0.1, end_time=0.03, **stepping
+    )
+    results = run(shared, device=device, ranks=ranks)
+    targets = np.arange(count - 1, 0, -19)
+    accelerations, potentials = newton(bodies_of(results), softening=0.1, targets=targets)
+    assert rms(relative_errors(results["bodies/acceleration"][targets], accelerations)) < RMS_LIMIT[precision]
+    np.testing.assert_allclose(results["bodies/potential"][targets], potentials, rtol=1e-13)
+    if ranks > 1:
+        assert_same_bits(results, run(shared, device=device))
 
 
 def test_negexp_lets_bodies_coincide(run, device):

@@ -159,20 +159,15 @@ def satellite_and_sun(mass, distance):
     )
 
 
+@pytest.mark.parametrize("precision", ["double", "single"])
 @pytest.mark.parametrize(("mass", "distance"), [(3e-6, 1e-5), (3e-19, 1e-8)])
-def test_a_light_pair_beside_a_sun_keeps_its_own_pace(run, mass, distance):
+def test_a_light_pair_beside_a_sun_keeps_its_own_pace(run, mass, distance, precision):
     """The sun's tide is under 1e-5 of the pair's own pull, though it pulls the second 300 times as hard."""
     period = float(2 * np.pi * np.sqrt(distance**3 / mass))
-    results = run(case(satellite_and_sun(mass, distance), end_time=1.25 * period))
+    results = run(case(satellite_and_sun(mass, distance), precision=precision, end_time=1.25 * period))
     _, body, satellite = results["bodies/position"]
     np.testing.assert_allclose((satellite - body) / distance, [1, 0, 0], atol=3e-4)
     assert 4 < len(results["series/time"]) < 20
-
-
-def test_single_precision_warns_once_when_the_bodies_leave_their_frame(run):
-    shared = case(satellite_and_sun(3e-6, 1e-3), precision="single")
-    assert run(shared, "end_time=0.5").stderr.count("use precision: double") == 1
-    assert not run(shared, "end_time=0.01").stderr
 
 
 @pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])

@@ -10,7 +10,16 @@ import numpy as np
 import pytest
 
 import program
-from nbody_tools import bodies_of, case, filled_for, newton, on_devices, random_cluster
+from nbody_tools import (
+    ENOUGH_FOR_THREE_RANKS,
+    bodies_of,
+    case,
+    newton,
+    on_devices,
+    orbiting_cluster,
+    random_cluster,
+    spread_for,
+)
 from program import Results, assert_same_bits, case_file, fieldwork, only_error
 
 STEPPINGS = {"hermite": {"eta": 0.02}, "leapfrog": {"step": 1 / 512}, "rk4": {"step": 1 / 256}}
@@ -18,7 +27,7 @@ STEPPINGS = {"hermite": {"eta": 0.02}, "leapfrog": {"step": 1 / 512}, "rk4": {"s
 
 def shared_case(device, integrator, count=None, **keys):
     """Large enough for ranks to share it, and with an uneven last block."""
-    bodies = {"model": "plummer", "count": count or (4700 if device == "gpu" else 333)}
+    bodies = {"model": "plummer", "count": count or (4700 if device == "gpu" else 555)}
     stepping = {"integrator": integrator, **STEPPINGS[integrator]}
     return case(bodies, **{"softening": 0.05, "end_time": 0.125, "output_every": 1 / 32, **stepping, **keys})
 
@@ -65,6 +74,15 @@ def test_resuming_on_other_ranks_changes_no_bit(run, device, integrator, count):
     for ours, theirs in zip(snapshots_of("run"), snapshots_of(straight.folder), strict=True):
         assert_same_bits(ours, theirs)
     assert Path("run/snapshots.xmf").read_text() == (straight.folder / "snapshots.xmf").read_text()
+
+
+@pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
+def test_a_frame_that_follows_a_cluster_is_resumed_bit_for_bit(run, device, integrator):
+    stepping = {"step": 1 / 64} if integrator == "leapfrog" else {}
+    keys = {"integrator": integrator, "precision": "single", "softening": 0.1, "end_time": 0.75, **stepping}
+    shared = case(orbiting_cluster(ENOUGH_FOR_THREE_RANKS[device]), **keys)
+    interrupt(shared, "--max-steps", 29, device=device, ranks=2)
+    assert_same_bits(resume(shared, device=device), run(shared, device=device))
 
 
 @pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
@@ -184,7 +202,7 @@ def test_bench_counts_its_work_and_writes_nothing(device, integrator):
     path = case_file(shared_case("cpu", integrator, snapshots=True, end_time=0))
     timed = json.loads(fieldwork("bench", path, "--steps", 50, "--json", "--device", device).stdout)
     assert (
-        timed["work"] == 50 * 333**2 if integrator == "leapfrog" else 50 * 333 < timed["work"] < 50 * 333**2
+        timed["work"] == 50 * 555**2 if integrator == "leapfrog" else 50 * 555 < timed["work"] < 50 * 555**2
     )
     assert [str(found) for found in Path().iterdir()] == [path]
 
@@ -215,6 +233,15 @@ def test_snapshots_are_gadget_files_and_start_new_runs(run):
     assert "is for G = 0.0044985" in run(case(results.folder / "results.h5", end_time=0, G=1)).stderr
 
 
+def test_hermite_names_the_closest_pair_where_it_is(device):
+    bodies, rows = spread_for(device, 3, random_cluster(20))
+    shared = case(bodies, end_time=0.25, output_every=0.25, max_energy_error=1e-15)
+    message = only_error(interrupt(shared, status=1, device=device, ranks=2).stderr)
+    end = bodies_of(resume(shared, "max_energy_error=1", device=device))[rows, 1:4]
+    least = min(np.linalg.norm(end[i] - end[k]) for i in range(20) for k in range(i))
+    assert f", {least:.3g} apart" in message
+
+
 @on_devices("ranks", both=[(1,)], cpu=[(3,)])
 def test_too_large_an_energy_error_names_the_pair_and_can_be_resumed(device, ranks):
     bodies = random_cluster(300)
@@ -230,11 +257,12 @@ def test_too_large_an_energy_error_names_the_pair_and_can_be_resumed(device, ran
     assert len(resume(shared, "max_energy_error=.inf", device=device)["series/time"]) == 3
 
 
-def test_a_collision_stops_hermite_with_the_pair_and_the_time(device):
-    bodies = filled_for(
-        device, np.array([[0, 9, 9, 9, 0, 0, 0], [1, -1, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0.0]])
+@on_devices("ranks", both=[(1,)], cpu=[(3,)])
+def test_a_collision_stops_hermite_with_the_pair_and_the_time(device, ranks):
+    bodies, rows = spread_for(
+        device, ranks, np.array([[0, 9, 9, 9, 0, 0, 0], [1, -1, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0.0]])
     )
-    message = only_error(interrupt(case(bodies, end_time=3), status=1, device=device).stderr)
-    assert "no step is short enough for bodies 2 and 3" in message
+    message = only_error(interrupt(case(bodies, end_time=3), status=1, device=device, ranks=ranks).stderr)
+    assert f"no step is short enough for bodies {rows[1] + 1} and {rows[2] + 1}" in message
     assert float(re.search("at t = ([0-9.]+)", message)[1]) == pytest.approx(np.pi / np.sqrt(2), rel=1e-5)
     assert Path("run/checkpoint.h5").exists()

@@ -31,13 +31,13 @@ TEST(the_ring_has_every_two_tiles_meet_once_on_any_ranks) {
 }
 
 static double add_in_order(const double *terms, int count, int stride) {
-  double sums[NBODY_LEVELS * NBODY_GROUP] = {0};
+  double sums[NBODY_LEVELS * NBODY_LEVEL_STRIDE] = {0};
   for (int i = 0; i < count; i++) {
     double rest = terms[i * stride % count];
     for (int level = 0; level < NBODY_LEVELS; level++)
-      sums[level * NBODY_GROUP] += nbody_cut_part(&rest, level);
+      sums[level * NBODY_LEVEL_STRIDE] += nbody_cut_part(&rest, level);
   }
-  return nbody_take_sum(sums, 1);
+  return nbody_take_sum(sums);
 }
 
 TEST(exact_sums_do_not_depend_on_the_order) {
@@ -93,4 +93,27 @@ TEST(step_times_thin_out_evenly) {
   assert_near(times->count, 0.75 * NBODY_MOST_TIMES, 0);
   for (int i = 0; i < times->count; i++)
     assert_near(times->seconds[i], 4 * i, 0);
+}
+
+TEST(the_queue_starts_with_the_bodies_whose_steps_end_next) {
+  enum { COUNT = 40 };
+  struct nbody_clock clock = {0};
+  int32_t entries[COUNT], queue[COUNT];
+  int64_t step_ends[COUNT] = {0};
+  for (int32_t body = 0; body < COUNT; body++)
+    queue[body] = body;
+  for (int32_t active = COUNT; clock.tick < NBODY_TICKS;
+       clock.tick = clock.next_tick, active = clock.active) {
+    const int highest = nbody_rung_of(clock.tick | NBODY_TICKS);
+    for (int32_t slot = 0; slot < active; slot++) {
+      assert_int_equal(step_ends[queue[slot]], clock.tick);
+      const int rung = (int)fw_min(highest, NBODY_RUNGS - 1 - random_below(12));
+      step_ends[queue[slot]] += INT64_C(1) << rung;
+      entries[slot] = queue[slot] * NBODY_RUNGS + rung;
+    }
+    nbody_sort_queue(&clock, highest, entries, active, queue);
+    nbody_aim_clock(&clock);
+    for (int32_t slot = clock.active; slot < COUNT; slot++)
+      assert_true(step_ends[queue[slot]] > clock.next_tick);
+  }
 }
