@@ -1,5 +1,6 @@
 // libFuzzer's entry. An input is a digit, which picks a reader, and then a file for it. scripts/fuzz runs it.
 #include "cli/commands.h"
+#include "core/inline.h"
 #include "core/log.h"
 #include "io/files.h"
 
