@@ -32,11 +32,11 @@ static int64_t strips_per_row(const struct bh_pixels *pixels) {
 }
 
 static size_t lay_out_scratch(const struct image *self, int64_t rows, char *memory, struct bh_pixels *task) {
-  struct bh_scratch scratch = {memory};
+  struct fw_scratch scratch = {memory};
   struct bh_paths *paths = &task->paths;
-  paths->heights = bh_take(&scratch, (BH_PATH_STEPS + 1) * paths->count, self->setup->real);
-  paths->circles = bh_take(&scratch, paths->directions.count / 2 * paths->count, self->setup->real);
-  task->strip_fluxes = bh_take(&scratch, rows * strips_per_row(task) * 2, FW_FLOAT64);
+  paths->heights = fw_take(&scratch, (BH_PATH_STEPS + 1) * paths->count, self->setup->real);
+  paths->circles = fw_take(&scratch, paths->directions.count / 2 * paths->count, self->setup->real);
+  task->strip_fluxes = fw_take(&scratch, rows * strips_per_row(task) * 2, FW_FLOAT64);
   return scratch.used;
 }
 
@@ -141,22 +141,18 @@ static void add_fits_file(const struct image *self, struct fw_layer *layer) {
   fw_fits_add_number(arena, fits, "INCL", sweep->inclinations[0], "[deg] from the disk's axis");
 }
 
-// The photon ring reaches to 7 r_g, however small the disk.
-static fw_status set_default_width(const struct bh_setup *setup, struct fw_node *image) {
-  const double half_width = 1.25 * setup->sweep.scenes->r_out;
-  if (half_width < 7.5)
-    fw_warn("%s: the default image.half_width, %g r_g, may cut off the lensed image of so small a disk; "
-            "8 holds all of it",
-            image->place, half_width);
-  return fw_set_default(setup->job->arena, image, "half_width", fw_number_label(half_width).text);
+// Light from within r arrives inside r + 1 + 4/(r - 2), or 7 r_g. The shorter side must hold that too.
+static double default_half_width(const struct bh_setup *setup, int64_t columns, int64_t rows) {
+  return fmax(1.25 * setup->sweep.scenes->r_out, 9) * fmax((double)columns / (double)rows, 1);
 }
 
 static fw_status read_screen(const struct bh_setup *setup, struct bh_pixels *pixels) {
   struct fw_node *given = setup->job->parameters, *image = fw_find(given, "image");
-  if (!fw_find(image, "half_width"))
-    FW_TRY(set_default_width(setup, image));
   const int64_t columns = fw_integer(image, "size.0");
   const int64_t rows = fw_count(image, "size") == 2 ? fw_integer(image, "size.1") : columns;
+  if (!fw_find(image, "half_width"))
+    FW_TRY(fw_set_default(setup->job->arena, image, "half_width",
+                          fw_number_label(default_half_width(setup, columns, rows)).text));
   if (rows * setup->sweep.count > MOST_ROWS)
     return fw_refuse(
         "%s: the images of a sweep may have %d rows in all, not %ld; make image.size or the sweep "

@@ -44,7 +44,7 @@ static const struct fw_key image_keys[] = {
     {"size", FW_INTEGER, .list = {1, 2}, .range = "[1, 1048576]", .preset = "1024",
      .help = "Pixels along alpha and beta; one size means a square. Pixels are square."},
     {"half_width", FW_NUMBER, .range = "[1e-9, 1e7]", .unit = "r_g",
-     .help = "Half the extent along alpha; 1.25 r_out by default."},
+     .help = "Half the extent along alpha; by default the shorter side reaches 1.25 r_out, and at least 9."},
     {"center", FW_NUMBER, .list = {2, 2}, .range = "[-1e7, 1e7]", .preset = "[0, 0]", .unit = "r_g",
      .help = "alpha and beta of the image's center."},
     {"supersample", FW_INTEGER, .range = "[1, 64]", .preset = "1",

@@ -1,7 +1,5 @@
 #include "blackhole/setup.h"
 
-#include "core/counts.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -39,10 +37,4 @@ fw_status bh_upload(const struct bh_setup *setup) {
     memcpy(upload->pointer, &copy, sizeof copy);
   }
   return fw_stream_wait(stream);
-}
-
-void *bh_take(struct bh_scratch *scratch, int64_t count, enum fw_element element) {
-  void *piece = scratch->memory ? scratch->memory + scratch->used : NULL;
-  scratch->used += (size_t)fw_round_up(count * (int64_t)fw_element_bytes(element), 256);
-  return piece;
 }

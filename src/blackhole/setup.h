@@ -30,10 +30,3 @@ extern const struct bh_part bh_image_part, bh_points_part, bh_line_profile_part,
 void bh_plan_upload(struct bh_setup *setup, void *pointer, const void *host, size_t bytes);
 void bh_plan_directions(struct bh_setup *setup, struct bh_directions *directions, int count);
 fw_status bh_upload(const struct bh_setup *setup);
-
-// Hands out aligned pieces of a band's scratch; without memory it only counts them.
-struct bh_scratch {
-  char *memory;
-  size_t used;
-};
-void *bh_take(struct bh_scratch *scratch, int64_t count, enum fw_element element);

@@ -30,20 +30,20 @@ static int64_t group_count(const struct bh_rings *rings) {
 // Returns the bytes taken, and in `bins_bytes` those at the start that must be cleared.
 static size_t lay_out_scratch(const struct spectra *self, int64_t scenes, char *memory, struct bh_rings *task,
                               size_t *bins_bytes) {
-  struct bh_scratch scratch = {memory};
+  struct fw_scratch scratch = {memory};
   const int64_t rings = scenes * ring_count(task), directions = task->directions.count;
   if (task->is_thermal) {
-    task->group_areas = bh_take(&scratch, scenes * group_count(task) * BH_TEMPERATURES, FW_FLOAT64);
-    task->areas = bh_take(&scratch, scenes * BH_TEMPERATURES, FW_FLOAT64);
+    task->group_areas = fw_take(&scratch, scenes * group_count(task) * BH_TEMPERATURES, FW_FLOAT64);
+    task->areas = fw_take(&scratch, scenes * BH_TEMPERATURES, FW_FLOAT64);
   } else {
-    task->photon_flux = bh_take(&scratch, rings * task->columns, FW_FLOAT64);
-    task->energy_flux = bh_take(&scratch, rings * task->columns, FW_FLOAT64);
-    task->totals = bh_take(&scratch, rings * 2, FW_FLOAT64);
+    task->photon_flux = fw_take(&scratch, rings * task->columns, FW_FLOAT64);
+    task->energy_flux = fw_take(&scratch, rings * task->columns, FW_FLOAT64);
+    task->totals = fw_take(&scratch, rings * 2, FW_FLOAT64);
   }
   *bins_bytes = scratch.used;
-  task->edges = bh_take(&scratch, scenes * BH_SAMPLED_ORDERS * 2 * directions, self->setup->real);
-  task->shifts = bh_take(&scratch, rings * directions, self->setup->real);
-  task->weights = bh_take(&scratch, rings * directions, self->setup->real);
+  task->edges = fw_take(&scratch, scenes * BH_SAMPLED_ORDERS * 2 * directions, self->setup->real);
+  task->shifts = fw_take(&scratch, rings * directions, self->setup->real);
+  task->weights = fw_take(&scratch, rings * directions, self->setup->real);
   return scratch.used;
 }
 

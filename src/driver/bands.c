@@ -24,20 +24,20 @@ static size_t sums_bytes(const struct fw_sheet *sheet, int64_t rows) {
   return (size_t)(rows * sheet->sums_per_row) * sizeof(double);
 }
 
-static void *carve(char *memory, size_t *used, size_t bytes) {
-  void *part = memory ? memory + *used : NULL;
-  *used += (size_t)fw_round_up((int64_t)bytes, 256);
-  return part;
+void *fw_take(struct fw_scratch *scratch, int64_t count, enum fw_element element) {
+  void *piece = scratch->memory ? scratch->memory + scratch->used : NULL;
+  scratch->used += (size_t)fw_round_up(count * (int64_t)fw_element_bytes(element), 256);
+  return piece;
 }
 
 // Points the band's buffers into `memory`, which may be NULL, and returns the bytes that they take.
 static size_t lay_out_band(const struct fw_sheet *sheet, int64_t rows, char *memory, struct fw_band *band) {
-  size_t used = 0;
+  struct fw_scratch all = {memory};
   for (int layer = 0; layer < sheet->layer_count; layer++)
-    band->layers[layer] = carve(memory, &used, (size_t)rows * row_bytes(sheet, layer));
-  band->row_sums = carve(memory, &used, sums_bytes(sheet, rows));
-  band->scratch = carve(memory, &used, sheet->scratch_bytes ? sheet->scratch_bytes(sheet->context, rows) : 0);
-  return used;
+    band->layers[layer] = fw_take(&all, rows * fw_max(sheet->columns, 1), sheet->layers[layer].element);
+  band->row_sums = fw_take(&all, rows * sheet->sums_per_row, FW_FLOAT64);
+  band->scratch = fw_take(&all, 0, FW_FLOAT64);
+  return all.used + (sheet->scratch_bytes ? sheet->scratch_bytes(sheet->context, rows) : 0);
 }
 
 static size_t band_bytes(const struct fw_sheet *sheet, int64_t rows) {

@@ -34,6 +34,13 @@ struct fw_band {
   struct fw_stream *side_stream; // free for use; `stream` must follow it before the call returns
 };
 
+// Hands out aligned pieces of a band's scratch; without memory it only counts them.
+struct fw_scratch {
+  char *memory;
+  size_t used;
+};
+void *fw_take(struct fw_scratch *scratch, int64_t count, enum fw_element element);
+
 struct fw_sheet {
   int64_t rows, columns; // 0 columns make a table: its layers have one axis
   int64_t row_multiple;  // bands start at multiples of it

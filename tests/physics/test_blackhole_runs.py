@@ -130,7 +130,9 @@ def test_examples_run(run, path):
     text = path.read_text()
     smaller = {"image:": ["image.size=128"], "line_profile:": ["spin.count=3", "inclination.count=2"]}
     results = run(path, *[word for key, words in smaller.items() if key in text for word in words])
-    shining = [values for name, values in results.items() if name.endswith(("/line", "photon_flux"))]
+    shining = [
+        values for name, values in results.items() if name.endswith(("/line", "/bolometric", "photon_flux"))
+    ]
     assert shining
     assert all(np.isfinite(values).all() and values.sum() > 0 for values in shining)
     assert results.stderr == ""
@@ -196,18 +198,23 @@ def test_doubtful_keys_warn(run):
     assert "steps has no effect" in results.stderr
 
 
-def test_an_image_that_misses_flux_warns(run):
-    small = case(0.998, 30, {"r_out": 2}, image={"size": 600, "maps": []}, line_profile={})
-    large = case(
-        0.9, 60, {"r_out": 300, "emissivity_exponent": -3}, image={"size": 256, "maps": []}, line_profile={}
+@pytest.mark.parametrize(
+    ("spin", "inclination", "r_out", "size"),
+    [(0.998, 30, 2, 600), (0.998, 85, 6.4, 600), (0, 0, 20, [900, 300])],
+)
+def test_the_default_screen_holds_the_whole_disk(run, spin, inclination, r_out, size):
+    results = run(
+        case(spin, inclination, {"r_out": r_out}, image={"size": size, "maps": ["g"]}, line_profile={})
     )
-    for doubtful, warning, remedy in [
-        (small, "may cut off the lensed image", "image.half_width=8"),
-        (large, "do not resolve the disk's inner edge", "image.supersample=12"),
-    ]:
-        assert warning in run(doubtful).stderr
-        mended = run(doubtful, remedy)
-        assert mended.stderr == ""
-        assert mended.attrs["image"]["line_flux"] == pytest.approx(
-            mended["line_profile/total_flux"], rel=1e-2
-        )
+    assert results.stderr == ""
+    assert not results["image/g"][[0, -1]].any() and not results["image/g"][:, [0, -1]].any()
+    assert results.attrs["image"]["line_flux"] == pytest.approx(results["line_profile/total_flux"], rel=1e-2)
+
+
+def test_an_image_too_coarse_for_its_flux_warns(run):
+    disk = {"r_out": 300, "emissivity_exponent": -3}
+    coarse = case(0.9, 60, disk, image={"size": 256, "maps": []}, line_profile={})
+    assert "do not resolve the disk's inner edge" in run(coarse).stderr
+    mended = run(coarse, "image.supersample=12")
+    assert mended.stderr == ""
+    assert mended.attrs["image"]["line_flux"] == pytest.approx(mended["line_profile/total_flux"], rel=1e-2)
