@@ -21,6 +21,9 @@ if(FIELDWORK_SANITIZE)
   list(APPEND c_flags ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
   target_link_options(fw_flags INTERFACE ${sanitizers})
 endif()
+if(FIELDWORK_FUZZ)
+  list(APPEND c_flags -fsanitize=fuzzer-no-link -w)
+endif()
 target_compile_options(fw_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>"
                                           "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 

@@ -9,7 +9,9 @@ import program
 
 def pytest_addoption(parser):
     parser.addoption("--reference", type=Path, help="the folder of published models and reference values")
-    parser.addoption("--store-formats", action="store_true", help="fill tests/formats/ for a new format version")
+    parser.addoption(
+        "--store-formats", action="store_true", help="fill tests/formats/ for a new format version"
+    )
 
 
 @pytest.fixture(scope="session")
