@@ -23,6 +23,7 @@ if(FIELDWORK_SANITIZE)
 endif()
 if(FIELDWORK_FUZZ)
   list(APPEND c_flags -fsanitize=fuzzer-no-link -w)
+  list(APPEND c_flags "-DCMPLX(x,y)=__builtin_complex((double)(x),(double)(y))") # which glibc hides from clang
 endif()
 target_compile_options(fw_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>"
                                           "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
