@@ -19,7 +19,7 @@ struct messages {
 };
 
 struct own_copy {
-  size_t to, from, bytes;
+  struct fw_halo_piece to, from;
 };
 
 struct fw_halo {
@@ -28,31 +28,46 @@ struct fw_halo {
   int64_t copy_count;
   MPI_Request *requests; // of the receives, then of the sends
   struct fw_stream *side;
-  bool is_staged;
+  bool is_gpu;
   char *memory; // of the exchange under way
 };
 
+static size_t rows_of(const struct fw_halo_piece *piece) {
+  return piece->rows ? piece->rows : 1;
+}
+
 // The parts of a long piece share its tag: MPI keeps them in order.
+static fw_status add_parts(const struct fw_device *device, const struct fw_halo_piece *piece,
+                           struct messages *messages) {
+  const size_t most_rows = (size_t)fw_max(MOST_MESSAGE_BYTES / fw_max((int64_t)piece->bytes, 1), 1);
+  for (size_t row = 0; row < rows_of(piece); row += most_rows)
+    for (size_t done = 0; done < piece->bytes; done += MOST_MESSAGE_BYTES) {
+      struct message *message = FW_APPEND(device->arena, messages->list, messages->count);
+      struct fw_halo_piece *part = &message->piece;
+      *part = *piece;
+      part->offset += row * piece->stride + done;
+      part->bytes = (size_t)fw_min((int64_t)(piece->bytes - done), MOST_MESSAGE_BYTES);
+      part->rows = (size_t)fw_min((int64_t)(rows_of(piece) - row), (int64_t)most_rows);
+      if (device->is_gpu || part->rows > 1)
+        FW_TRY(fw_staging_allocate(device, &message->staging, part->rows * part->bytes));
+    }
+  return FW_OK;
+}
+
 static fw_status add_messages(const struct fw_device *device, const struct fw_halo_piece *pieces,
                               int64_t count, struct messages *messages) {
   for (const struct fw_halo_piece *piece = pieces; piece < pieces + count; piece++)
-    for (size_t done = 0; piece->peer != fw_rank() && done < piece->bytes; done += MOST_MESSAGE_BYTES) {
-      struct message *message = FW_APPEND(device->arena, messages->list, messages->count);
-      message->piece = *piece;
-      message->piece.offset += done;
-      message->piece.bytes = (size_t)fw_min((int64_t)(piece->bytes - done), MOST_MESSAGE_BYTES);
-      if (device->is_gpu)
-        FW_TRY(fw_staging_allocate(device, &message->staging, message->piece.bytes));
-    }
+    if (piece->peer != fw_rank())
+      FW_TRY(add_parts(device, piece, messages));
   return FW_OK;
 }
 
 static fw_status add_own_copy(struct fw_arena *arena, const struct fw_halo_plan *plan,
                               const struct fw_halo_piece *receive, struct fw_halo *halo) {
   for (const struct fw_halo_piece *send = plan->sends; send < plan->sends + plan->send_count; send++)
-    if (send->peer == receive->peer && send->tag == receive->tag && send->bytes == receive->bytes) {
-      *FW_APPEND(arena, halo->copies, halo->copy_count) =
-          (struct own_copy){receive->offset, send->offset, send->bytes};
+    if (send->peer == receive->peer && send->tag == receive->tag && send->bytes == receive->bytes &&
+        rows_of(send) == rows_of(receive)) {
+      *FW_APPEND(arena, halo->copies, halo->copy_count) = (struct own_copy){*receive, *send};
       return FW_OK;
     }
   return fw_fail("halo piece %d has no send of its size", receive->tag);
@@ -61,7 +76,7 @@ static fw_status add_own_copy(struct fw_arena *arena, const struct fw_halo_plan 
 fw_status fw_halo_create(const struct fw_device *device, const struct fw_halo_plan *plan,
                          struct fw_halo **created) {
   struct fw_halo *halo = *created = FW_NEW(device->arena, struct fw_halo, 1);
-  halo->is_staged = device->is_gpu;
+  halo->is_gpu = device->is_gpu;
   FW_TRY(add_messages(device, plan->sends, plan->send_count, &halo->sends));
   FW_TRY(add_messages(device, plan->receives, plan->receive_count, &halo->receives));
   for (int64_t i = 0; i < plan->receive_count; i++)
@@ -75,11 +90,23 @@ static char *place_of(const struct fw_halo *halo, const struct message *message)
   return message->staging ? message->staging : halo->memory + message->piece.offset;
 }
 
+static int length_of(const struct message *message) {
+  return (int)(message->piece.rows * message->piece.bytes);
+}
+
+// A lone row has no strides.
+static fw_status copy_rows(struct fw_halo *halo, char *to, size_t to_stride, const char *from,
+                           size_t from_stride, const struct fw_halo_piece *shape) {
+  return shape->rows > 1
+             ? fw_stream_copy_rows(halo->side, to, to_stride, from, from_stride, shape->bytes, shape->rows)
+             : fw_stream_copy(halo->side, to, from, shape->bytes);
+}
+
 static fw_status post_sends(struct fw_halo *halo) {
   for (int64_t i = 0; i < halo->sends.count; i++) {
     const struct message *send = &halo->sends.list[i];
-    FW_MPI_TRY(MPI_Isend(place_of(halo, send), (int)send->piece.bytes, MPI_BYTE, send->piece.peer,
-                         send->piece.tag, MPI_COMM_WORLD, &halo->requests[halo->receives.count + i]));
+    FW_MPI_TRY(MPI_Isend(place_of(halo, send), length_of(send), MPI_BYTE, send->piece.peer, send->piece.tag,
+                         MPI_COMM_WORLD, &halo->requests[halo->receives.count + i]));
   }
   return FW_OK;
 }
@@ -89,23 +116,26 @@ fw_status fw_halo_start(struct fw_halo *halo, struct fw_stream *stream, void *me
   FW_TRY(fw_stream_wait(halo->side)); // until the last exchange has left the staging buffers
   for (int64_t i = 0; i < halo->receives.count; i++) {
     const struct message *receive = &halo->receives.list[i];
-    FW_MPI_TRY(MPI_Irecv(place_of(halo, receive), (int)receive->piece.bytes, MPI_BYTE, receive->piece.peer,
+    FW_MPI_TRY(MPI_Irecv(place_of(halo, receive), length_of(receive), MPI_BYTE, receive->piece.peer,
                          receive->piece.tag, MPI_COMM_WORLD, &halo->requests[i]));
   }
   FW_TRY(fw_stream_follow(halo->side, stream));
-  for (int64_t i = 0; halo->is_staged && i < halo->sends.count; i++) {
+  for (int64_t i = 0; i < halo->sends.count; i++) {
     const struct message *send = &halo->sends.list[i];
-    FW_TRY(fw_stream_copy(halo->side, send->staging, halo->memory + send->piece.offset, send->piece.bytes));
+    if (send->staging)
+      FW_TRY(copy_rows(halo, send->staging, send->piece.bytes, halo->memory + send->piece.offset,
+                       send->piece.stride, &send->piece));
   }
   for (int64_t i = 0; i < halo->copy_count; i++) {
-    const struct own_copy *copy = &halo->copies[i];
-    FW_TRY(fw_stream_copy(halo->side, halo->memory + copy->to, halo->memory + copy->from, copy->bytes));
+    const struct fw_halo_piece *to = &halo->copies[i].to, *from = &halo->copies[i].from;
+    FW_TRY(copy_rows(halo, halo->memory + to->offset, to->stride, halo->memory + from->offset, from->stride,
+                     to));
   }
-  return halo->is_staged ? FW_OK : post_sends(halo);
+  return halo->is_gpu ? FW_OK : post_sends(halo);
 }
 
 static fw_status complete_messages(struct fw_halo *halo) {
-  if (halo->is_staged)
+  if (halo->is_gpu)
     FW_TRY(post_sends(halo));
   FW_MPI_TRY(
       MPI_Waitall((int)(halo->sends.count + halo->receives.count), halo->requests, MPI_STATUSES_IGNORE));
@@ -120,10 +150,11 @@ fw_status fw_halo_finish(struct fw_halo *halo, struct fw_stream *stream) {
     fw_enter_phase(phase);
     FW_TRY(status);
   }
-  for (int64_t i = 0; halo->is_staged && i < halo->receives.count; i++) {
+  for (int64_t i = 0; i < halo->receives.count; i++) {
     const struct message *receive = &halo->receives.list[i];
-    FW_TRY(fw_stream_copy(halo->side, halo->memory + receive->piece.offset, receive->staging,
-                          receive->piece.bytes));
+    if (receive->staging)
+      FW_TRY(copy_rows(halo, halo->memory + receive->piece.offset, receive->piece.stride, receive->staging,
+                       receive->piece.bytes, &receive->piece));
   }
   return fw_stream_follow(stream, halo->side);
 }

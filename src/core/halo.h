@@ -1,14 +1,15 @@
 // Exchanges stretches of device memory with other ranks while the device goes on with other work. On a GPU
-// the bytes travel through pinned buffers, so MPI need not know CUDA. A solver whose faces are not contiguous
-// packs them into a buffer of its own, and exchanges that.
+// the bytes travel through pinned buffers, so MPI need not know CUDA. A solver whose faces are neither
+// contiguous nor evenly spaced rows packs them into a buffer of its own, and exchanges that.
 #pragma once
 
 #include "core/device.h"
 
-// A send meets the receive that has the same tag on `peer`, which may be this rank. Both have the same size.
+// A send meets the receive that has the same tag on `peer`, which may be this rank. Both have the same shape.
 struct fw_halo_piece {
   int peer, tag;
   size_t offset, bytes; // in the memory that each exchange is given
+  size_t rows, stride;  // where there are several such stretches, which then travel as one message
 };
 
 // Start zeroed, and add to it with FW_APPEND.
