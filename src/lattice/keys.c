@@ -17,16 +17,22 @@ static const struct fw_key update_keys[] = {
     {"length", FW_NUMBER, .range = "(0, 100]", .preset = "1", .help = "HMC: the length of a trajectory."},
     {"integrator", FW_WORD, .words = "omelyan leapfrog", .preset = "omelyan",
      .help = "HMC: on every time scale."},
-    {"steps", FW_INTEGER, .range = "[1, 10000]", .preset = "10",
-     .help = "HMC: steps of the outermost time scale."},
-    {"gauge_steps", FW_INTEGER, .range = "[0, 1000]", .preset = "2",
+    {"steps", FW_INTEGER, .range = "[1, 1e6]", .may_change = true,
+     .help = "HMC: steps of the outermost time scale; by default length times the fourth root of the volume, "
+             "and 3.5 times that for leapfrog."},
+    {"gauge_steps", FW_INTEGER, .range = "[0, 1000]", .preset = "2", .may_change = true,
      .help =
          "HMC with quarks: steps under the gauge force within each drift; 0 puts it on the quarks' scale."},
     {"hasenbusch", FW_NUMBER, .list = {1, LATTICE_MOST_TERMS - 1}, .range = "(0, 0.25)",
      .help = "HMC: falling kappas below that of the quarks, at which their determinant is split."},
     {"hasenbusch_steps", FW_INTEGER, .list = {1, LATTICE_MOST_TERMS - 1}, .range = "[0, 1000]",
+     .may_change = true,
      .help = "HMC: for each of those, steps within each drift of the lighter term; 0, the default, shares "
              "its scale."},
+    {"unchecked", FW_INTEGER, .range = "[0, 1e9]",
+     .help =
+         "HMC: the first trajectories of the thermalization, which are always accepted; by default 30 from a "
+         "cold or hot start, and none from a file."},
     {"force_residual", FW_NUMBER, .range = "[1e-15, 1e-2]", .preset = "1e-7",
      .help = "HMC: the solver's residual for forces. Energies take quarks.residual."},
     {0},

@@ -16,7 +16,8 @@ struct lattice {
   struct lattice_case given;
   struct lattice_domain domain;
   struct lattice_field field;
-  int64_t done; // updates, those of thermalization among them; or configurations measured
+  int64_t done;   // updates, those of thermalization among them; or configurations measured
+  int rejections; // of trajectories in a row, since this invocation began
 
   // Scratch for HMC and for the flow.
   struct lattice_field spare;

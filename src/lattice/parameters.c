@@ -6,6 +6,7 @@
 #include <math.h>
 
 enum { HMC = LATTICE_OVERRELAXATION + 1 }; // among the words of update.algorithm
+enum { USUALLY_UNCHECKED = 30 };
 
 static void drop_keys(struct fw_node *section, const char *const *names, const char *reason) {
   for (; *names; names++)
@@ -13,15 +14,22 @@ static void drop_keys(struct fw_node *section, const char *const *names, const c
 }
 #define DROP_KEYS(section, reason, ...) drop_keys(section, (const char *const[]){__VA_ARGS__, NULL}, reason)
 
+static fw_status refuse_ranks(const struct fw_job *job, const int *size) {
+  int fewer = (int)fw_min(job->ranks, size[LATTICE_Z] * size[LATTICE_T]), split[2];
+  while (!lattice_choose_split(size, fewer, split))
+    fewer--;
+  return fw_refuse(
+      "%s: %d ranks cannot share this lattice, since each needs a block of its %d by %d planes in z "
+      "and t; use %d",
+      job->plan.size_place, job->ranks, size[LATTICE_Z], size[LATTICE_T], fewer);
+}
+
 static fw_status read_split(const struct fw_job *job, struct lattice_case *given) {
   const struct fw_node *split = fw_find(job->parameters, "split");
   const int depth = given->size[LATTICE_Z], duration = given->size[LATTICE_T];
   if (!split)
-    return lattice_choose_split(given->size, job->ranks, given->split)
-               ? FW_OK
-               : fw_refuse("%s: %d ranks cannot share this lattice; their number must be a product of up to "
-                           "%d along z and up to %d along t",
-                           job->plan.size_place, job->ranks, depth, duration);
+    return lattice_choose_split(given->size, job->ranks, given->split) ? FW_OK
+                                                                       : refuse_ranks(job, given->size);
   given->split[0] = (int)fw_integer(split, "0");
   given->split[1] = (int)fw_integer(split, "1");
   if (given->split[0] * given->split[1] != job->ranks || given->split[0] > depth ||
@@ -52,7 +60,7 @@ static fw_status read_sweeps(struct fw_job *job, struct fw_node *update, struct 
   const enum lattice_sweep sweep = fw_word(update, "algorithm");
   const double beta = fw_number(job->parameters, "beta");
   DROP_KEYS(update, "it is for hmc", "length", "integrator", "steps", "gauge_steps", "hasenbusch",
-            "hasenbusch_steps", "force_residual");
+            "hasenbusch_steps", "unchecked", "force_residual");
   if (sweep != LATTICE_METROPOLIS)
     DROP_KEYS(update, "it is for metropolis", "hits", "epsilon");
   else if (!fw_find(update, "epsilon"))
@@ -85,9 +93,29 @@ static fw_status read_hasenbusch(const struct fw_node *update, struct lattice_hm
   return FW_OK;
 }
 
+// The energy's variance goes as V step^4, so these keep the gauge action's acceptance near 85 % at any size.
+static double default_steps(const struct fw_node *update, const int *size) {
+  const double extent = fmax(pow((double)size[0] * size[1] * size[2] * size[3], 0.25), 8);
+  const double factor = fw_word(update, "integrator") == LATTICE_LEAPFROG ? 3.5 : 1;
+  return ceil(factor * extent * fw_number(update, "length") - 1e-9);
+}
+
 static fw_status read_hmc(const struct fw_job *job, struct fw_node *update, struct lattice_case *given) {
   struct lattice_hmc_options *hmc = &given->hmc;
   DROP_KEYS(update, "hmc moves all links at once", "overrelaxation", "hits", "epsilon");
+  if (!fw_find(update, "steps"))
+    FW_TRY(fw_set_default(job->arena, update, "steps",
+                          fw_format(job->arena, "%.0f", fmax(default_steps(update, given->size), 1))));
+  // Far from equilibrium a trajectory's energy grows with the volume, and every one would be rejected.
+  if (!fw_find(update, "unchecked"))
+    FW_TRY(fw_set_default(
+        job->arena, update, "unchecked",
+        fw_format(job->arena, "%ld", given->file_count ? 0 : fw_min(given->thermalize, USUALLY_UNCHECKED))));
+  given->unchecked = fw_integer(update, "unchecked");
+  if (given->unchecked > given->thermalize)
+    return fw_refuse(
+        "%s: unchecked trajectories must not be recorded; give at most the %ld of update.thermalize",
+        fw_place(update, "unchecked"), given->thermalize);
   *hmc = (struct lattice_hmc_options){fw_number(job->parameters, "beta"),
                                       fw_number(update, "length"),
                                       fw_word(update, "integrator"),

@@ -25,7 +25,7 @@ struct lattice_case {
 
   // Without updates, `count` is that of the configurations to measure.
   bool has_updates, is_hmc;
-  int64_t thermalize, count;
+  int64_t thermalize, unchecked, count;
   struct lattice_sweeps sweeps;
   struct lattice_hmc_options hmc;
 

@@ -6,6 +6,7 @@
 #include <math.h>
 
 enum { FEWEST_TAUS = 50 }; // in a series whose error can be trusted
+enum { FEWEST_STUCK_ROWS = 10 };
 
 struct report {
   const struct lattice *self;
@@ -203,10 +204,22 @@ static void add_axes(const struct lattice_case *given, struct fw_contents *resul
                                             .data = (void *)paths});
 }
 
+// Its averages would be those of one configuration, with errors of zero.
+static bool has_never_moved(const struct fw_series *accepted) {
+  for (int64_t row = 0; row < rows_of(accepted); row++)
+    if (((const int32_t *)accepted->array.data)[row])
+      return false;
+  return rows_of(accepted) >= FEWEST_STUCK_ROWS;
+}
+
 fw_status lattice_describe_results(void *context, struct fw_contents *results) {
   const struct lattice *self = context;
   const struct lattice_records *records = &self->records;
   const struct report report = {self, results};
+  if (has_never_moved(records->accepted))
+    return fw_fail(
+        "the chain is stuck: all its %ld trajectories were rejected; raise update.steps, and start again",
+        rows_of(records->accepted));
   add_axes(&self->given, results);
   report_gauge(&report);
   if (rows_of(records->delta_h))

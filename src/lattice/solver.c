@@ -4,8 +4,7 @@
 #include "driver/folder.h"
 #include "lattice/lattice.h"
 
-// Far from equilibrium a trajectory's energy grows with the volume, and every one would be rejected.
-enum { MOST_UNCHECKED_TRAJECTORIES = 30 };
+enum { MOST_REJECTIONS = 100 }; // in a row
 
 static fw_status plan(struct fw_job *job, void **context) {
   struct lattice *self = *context = FW_NEW(job->arena, struct lattice, 1);
@@ -103,11 +102,15 @@ static fw_status update(struct lattice *self) {
   const uint32_t number = (uint32_t)self->done + 1;
   if (!given->is_hmc)
     return lattice_sweep(&given->sweeps, number);
-  const bool may_reject =
-      given->file_count || self->done >= fw_min(given->thermalize, MOST_UNCHECKED_TRAJECTORIES);
   double delta_h = 0;
   bool is_accepted = false;
-  FW_TRY(lattice_trajectory(&self->hmc, number, may_reject, &delta_h, &is_accepted));
+  FW_TRY(lattice_trajectory(&self->hmc, number, self->done >= given->unchecked, &delta_h, &is_accepted));
+  self->rejections = is_accepted ? 0 : self->rejections + 1;
+  if (self->rejections == MOST_REJECTIONS && self->job->purpose == FW_RUN)
+    return fw_fail(
+        "the chain is stuck: %d trajectories in a row were rejected, the last with an energy error of "
+        "%.3g; raise update.steps",
+        MOST_REJECTIONS, delta_h);
   if (self->done >= given->thermalize) {
     lattice_record(self, self->records.delta_h, &delta_h);
     lattice_record(self, self->records.accepted, &(int32_t){is_accepted});
