@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/counts.h"
-#include "cuda/core/status.h"
+#include "cuda/lattice/launch.cuh"
 #include "lattice/spinors.h"
 
 enum { THREADS = 128, WARPS = THREADS / LATTICE_WARP, BAND_SLICE_BYTES = 10 << 20, THINNEST_BAND = 4 };
@@ -60,8 +60,9 @@ static __device__ __forceinline__ visit find_visit(const walk &walk) {
   const int tile = tile_in_band - plane * walk.plane_tiles.value, z = block.z * walk.band_planes + plane;
   const int number = tile * LATTICE_WARP + threadIdx.x % LATTICE_WARP;
   const bool has_tile = plane < walk.band_planes && z < launch.region.z_count;
-  return {site_in_plane(&launch, number, quotient(number, walk.row_sites), launch.region.z + z,
-                        launch.region.t + block.y, warp - tile_in_band * walk.batch.value),
+  return {site_in_plane(
+              &launch, number, quotient(number, walk.row_sites), launch.region.z + z * launch.region.z_step,
+              launch.region.t + block.y * launch.region.t_step, warp - tile_in_band * walk.batch.value),
           tile, has_tile, number < launch.layout.plane_sites};
 }
 
@@ -96,6 +97,7 @@ static __device__ __forceinline__ void leave_partials(const lattice_launch &laun
   static __global__ void __launch_bounds__(THREADS, FW_BY_PRECISION(single_blocks, double_blocks))           \
       name##_kernel(const __grid_constant__ walk walk, const __grid_constant__ operands_type operands) {     \
     const visit visit = find_visit(walk);                                                                    \
+    wait_for_kernel_before();                                                                                \
     if (!visit.has_tile)                                                                                     \
       return;                                                                                                \
     real sums[LATTICE_SUMS] = {};                                                                            \
@@ -107,6 +109,6 @@ static __device__ __forceinline__ void leave_partials(const lattice_launch &laun
   static fw_status name##_over_sites(const lattice_launch *launch, const void *operands) {                   \
     dim3 grid;                                                                                               \
     const walk walk = plan_walk(launch, &grid);                                                              \
-    name##_kernel<<<grid, THREADS, 0, FW_QUEUE(launch->stream)>>>(walk, *(const operands_type *)operands);   \
-    return FW_LAUNCHED();                                                                                    \
+    return launch_early<name##_kernel>(launch->stream, grid, THREADS, walk,                                  \
+                                       *(const operands_type *)operands);                                    \
   }

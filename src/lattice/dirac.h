@@ -22,14 +22,63 @@ FW_KERNEL_INLINE complex_lanes times_power_of_i(complex_lanes z, int power) {
   return power % 4 < 2 ? turned : c_negated(turned);
 }
 
-FW_KERNEL_INLINE void project(struct half_spinor *half, const struct spinor *psi, int mu, real sign) {
+// a + sign b, of reals that are each too large by `zero`. Taking it off once saves a third of the work.
+FW_KERNEL_INLINE lanes raised_sum(lanes a, real sign, lanes b, lanes zero) {
+  return a - (sign > 0 ? zero + zero : lanes_of(0)) + sign * b;
+}
+
+// `psi` and `zero` are as from read_raised.
+FW_KERNEL_INLINE void project(struct half_spinor *half, const complex_lanes *psi, lanes zero, int mu,
+                              real sign) {
   FW_UNROLL
   for (int row = 0; row < 2; row++)
     FOR_3(c) {
-      const complex_lanes lower =
-          times_power_of_i(psi->at[3 * gamma_column(mu, row) + c], gamma_power(mu, row));
-      half->at[row][c] = c_add_scaled(psi->at[3 * row + c], lanes_of(sign), lower);
+      const int power = gamma_power(mu, row);
+      const complex_lanes upper = psi[3 * row + c], lower = psi[3 * gamma_column(mu, row) + c];
+      half->at[row][c] =
+          c_of(raised_sum(upper.re, power == 0 || power == 3 ? sign : -sign, power % 2 ? lower.im : lower.re,
+                          zero),
+               raised_sum(upper.im, power < 2 ? sign : -sign, power % 2 ? lower.re : lower.im, zero));
     }
+}
+
+FW_KERNEL_INLINE const complex_lanes *read_input(const struct site *site, const struct lattice_hop *with,
+                                                 struct place place, struct spinor *spare, lanes *zero) {
+  const struct cell cell = spinor_cell(place, SPINOR_STORED_REALS, site->batch, site->member);
+  *zero = lanes_of(0);
+  // A CPU has too few registers to gain by carrying the zero along.
+  return FW_LANES == 1 ? read_raised(site, with->in, cell, place.patch, 12, spare->at, zero)
+                       : read_numbers(site, with->in, cell, place.patch, 12, spare->at);
+}
+
+// Whether the neighbour to one side is another rank's.
+FW_KERNEL_INLINE bool is_on_face(const struct site *site, int mu, int side) {
+  return mu >= LATTICE_Z && site->layout->ghosts[mu] &&
+         (mu == LATTICE_Z ? site->z : site->t) == (side > 0 ? site->layout->stored[mu] - 2 : 1);
+}
+
+FW_KERNEL_INLINE struct cell face_cell(const struct site *site, int mu, int side, bool is_received) {
+  const struct lattice_layout *layout = site->layout;
+  const int plane =
+      lattice_face_start(layout, mu, side, is_received) +
+      (mu == LATTICE_Z ? site->t - layout->ghosts[LATTICE_T] : site->z - layout->ghosts[LATTICE_Z]);
+  const struct place place = {site->x + site->y * layout->stride[LATTICE_Y] +
+                              plane * layout->stride[LATTICE_Z]};
+  return spinor_cell(place, HALF_SPINOR_STORED_REALS, site->batch, site->member);
+}
+
+FW_KERNEL_INLINE void project_faces_at(const struct site *site, const struct lattice_hop *with, lanes *sums) {
+  struct spinor spare;
+  lanes zero;
+  const complex_lanes *psi = read_input(site, with, here(site), &spare, &zero);
+  FW_UNROLL
+  for (int mu = LATTICE_Z; mu <= LATTICE_T; mu++)
+    for (int side = -1; side <= 1; side += 2)
+      if (is_on_face(site, mu, side)) {
+        struct half_spinor half;
+        project(&half, psi, zero, mu, (real)(with->is_adjoint ? -side : side));
+        write_numbers(with->faces, face_cell(site, mu, side, false), 6, (const complex_lanes *)&half);
+      }
 }
 
 // The flux's phase on the x or y link that leads from the site, or for a negative `side` to it.
@@ -55,16 +104,45 @@ FW_KERNEL_INLINE real boundary_sign(const struct site *site, const struct lattic
   return mu == LATTICE_T && field->is_antiperiodic && t == edge ? -1 : 1;
 }
 
-// Adds the hop from one side. H^+ differs from H by the sign of gamma, `orientation`, which the lower spins
-// of `sum` still lack.
-FW_KERNEL_INLINE void add_hop(struct spinor *sum, const struct site *site, const struct lattice_hop *with,
-                              int mu, int side, real orientation, bool has_flux) {
-  const struct place from = beside(site, mu, side), link_place = side > 0 ? here(site) : from;
+// What the compiler may know of a hop. H^+ differs from H by the sign of gamma, `orientation`.
+struct hop_kind {
+  real orientation;
+  bool has_flux, has_faces;
+};
+
+// That of the boundary, and in time that of spinors which are kept multiplied by a power of field->rise.
+FW_KERNEL_INLINE real hop_factor(const struct site *site, const struct lattice_quark_links *field, int mu,
+                                 int side, real orientation) {
+  const int t = site->t + site->layout->origin[LATTICE_T], middle = site->layout->size[LATTICE_T] / 2;
+  const bool is_from_farther = side > 0 ? t < middle : t == 0 || t > middle;
+  const real weight = (real)(is_from_farther == (orientation > 0) ? field->fall : field->rise);
+  return mu == LATTICE_T ? weight * boundary_sign(site, field, mu, side) : 1;
+}
+
+FW_KERNEL_INLINE void read_half(struct half_spinor *half, const struct site *site,
+                                const struct lattice_hop *with, int mu, int side, struct hop_kind kind) {
   struct spinor spare;
+  if (kind.has_faces && is_on_face(site, mu, side)) {
+    const complex_lanes *received =
+        read_numbers(site, with->faces, face_cell(site, mu, side, true), 0, 6, spare.at);
+    FOR_3(c) {
+      half->at[0][c] = received[c];
+      half->at[1][c] = received[3 + c];
+    }
+  } else {
+    lanes zero;
+    const complex_lanes *psi = read_input(site, with, beside(site, mu, side), &spare, &zero);
+    project(half, psi, zero, mu, -side * kind.orientation);
+  }
+}
+
+// Adds the hop from one side. The lower spins of `sum` still lack the orientation.
+FW_KERNEL_INLINE void add_hop(struct spinor *sum, const struct site *site, const struct lattice_hop *with,
+                              int mu, int side, struct hop_kind kind) {
+  const struct place link_place = side > 0 ? here(site) : beside(site, mu, side);
   struct half_spinor half;
-  project(&half, read_spinor(site, with->in, from, site->batch, site->member, &spare), mu,
-          -side * orientation);
-  if (has_flux && mu <= LATTICE_Y) {
+  read_half(&half, site, with, mu, side, kind);
+  if (kind.has_flux && mu <= LATTICE_Y) {
     const complex_lanes phase = flux_phase(site, with->field.phases, mu, side);
     FOR_3(c) {
       half.at[0][c] = c_product(side > 0 ? phase : c_conj(phase), half.at[0][c]);
@@ -73,7 +151,7 @@ FW_KERNEL_INLINE void add_hop(struct spinor *sum, const struct site *site, const
   }
   struct matrix u;
   unfold_link(&u, site, with->field.links, link_cell(site, link_place, mu), link_place.patch);
-  const lanes sign = lanes_of(boundary_sign(site, &with->field, mu, side));
+  const lanes factor = lanes_of(hop_factor(site, &with->field, mu, side, kind.orientation));
   FOR_3(i) {
     FW_UNROLL
     for (int row = 0; row < 2; row++) {
@@ -81,21 +159,22 @@ FW_KERNEL_INLINE void add_hop(struct spinor *sum, const struct site *site, const
       carried = c_add_product(carried, side > 0 ? u.at[i][1] : c_conj(u.at[1][i]), half.at[row][1]);
       carried = c_add_product(carried, side > 0 ? u.at[i][2] : c_conj(u.at[2][i]), half.at[row][2]);
       complex_lanes *upper = &sum->at[3 * row + i], *lower = &sum->at[3 * gamma_column(mu, row) + i];
-      *upper = c_add_scaled(*upper, sign, carried);
-      *lower = c_add_scaled(*lower, sign, times_power_of_i(carried, 5 + side - gamma_power(mu, row)));
+      *upper = c_add_scaled(*upper, factor, carried);
+      *lower = c_add_scaled(*lower, factor, times_power_of_i(carried, 5 + side - gamma_power(mu, row)));
     }
   }
 }
 
-FW_KERNEL_INLINE void hop_with(const struct site *site, const struct lattice_hop *with, bool has_flux,
-                               lanes *sums) {
-  const real orientation = with->is_adjoint ? -1 : 1, factor = (real)with->factor;
+FW_KERNEL_INLINE void hop_with(const struct site *site, const struct lattice_hop *with, real orientation,
+                               bool has_flux, bool has_faces, lanes *sums) {
+  const struct hop_kind kind = {orientation, has_flux, has_faces};
+  const real factor = (real)with->factor;
   struct spinor out, spare;
   FOR_SPINOR(k) out.at[k] = c_constant(-0.0, -0.0); // adding to this zero takes no instruction
   FW_UNROLL
   for (int mu = 0; mu < LATTICE_AXES; mu++) {
-    add_hop(&out, site, with, mu, 1, orientation, has_flux);
-    add_hop(&out, site, with, mu, -1, orientation, has_flux);
+    add_hop(&out, site, with, mu, 1, kind);
+    add_hop(&out, site, with, mu, -1, kind);
   }
   FOR_SPINOR(k) out.at[k] = c_scaled(lanes_of(k < 6 ? factor : factor * orientation), out.at[k]);
   if (FW_BITS == 64 && with->subtract) {
@@ -113,10 +192,16 @@ FW_KERNEL_INLINE void hop_with(const struct site *site, const struct lattice_hop
   write_spinor(site, with->out, &out);
 }
 
-// A GPU loads ahead only within straight code, so it has one copy of the hops with a flux and one without.
+// A GPU loads ahead only within straight code, so it has a copy of the hops for each usual kind.
 FW_KERNEL_INLINE void hop_at(const struct site *site, const struct lattice_hop *with, lanes *sums) {
-  if (FW_LANES == 1 && !with->field.phases)
-    hop_with(site, with, false, sums);
+  if (FW_LANES == 1 && !with->field.phases && !with->is_adjoint)
+    hop_with(site, with, 1, false, false, sums);
+  else if (FW_LANES == 1 && !with->field.phases)
+    hop_with(site, with, -1, false, false, sums);
   else
-    hop_with(site, with, with->field.phases != NULL, sums);
+    hop_with(site, with, with->is_adjoint ? -1 : 1, with->field.phases != NULL, false, sums);
+}
+
+FW_KERNEL_INLINE void rim_hop_at(const struct site *site, const struct lattice_hop *with, lanes *sums) {
+  hop_with(site, with, with->is_adjoint ? -1 : 1, with->field.phases != NULL, true, sums);
 }

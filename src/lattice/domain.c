@@ -6,11 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-struct lattice_known_halo {
-  size_t plane_bytes;
-  struct fw_halo *halo;
-};
-
 bool lattice_choose_split(const int size[LATTICE_AXES], int ranks, int split[2]) {
   double least = INFINITY;
   for (int along_z = 1; along_z <= size[LATTICE_Z]; along_z++) {
@@ -128,109 +123,20 @@ int lattice_rank_beside(const struct lattice_domain *domain, int dz, int dt) {
 struct lattice_launch lattice_launch_on(struct lattice_domain *domain, enum fw_precision precision,
                                         int parity, int batch) {
   const struct lattice_layout *layout = &domain->layouts[precision];
-  const struct lattice_region owned = {layout->ghosts[LATTICE_Z], layout->ghosts[LATTICE_T],
-                                       lattice_owned(layout, LATTICE_Z), lattice_owned(layout, LATTICE_T)};
+  const struct lattice_region owned = {layout->ghosts[LATTICE_Z],
+                                       layout->ghosts[LATTICE_T],
+                                       lattice_owned(layout, LATTICE_Z),
+                                       lattice_owned(layout, LATTICE_T),
+                                       1,
+                                       1};
   domain->was_backward = !domain->was_backward; // no result depends on it
   return (struct lattice_launch){domain->stream, *layout, owned, parity, batch, domain->was_backward};
 }
 
-// The stored planes along an axis that face one side, or with `depth` 0 the ghosts there. Side 0 is all
-// owned.
-static struct fw_slab facing(const struct lattice_layout *layout, int axis, int side, int depth) {
-  if (side == 0)
-    return (struct fw_slab){layout->ghosts[axis], lattice_owned(layout, axis)};
-  return (struct fw_slab){side < 0 ? depth : layout->stored[axis] - 1 - depth, 1};
-}
-
-// One piece for each slice; those to one side share a tag, and MPI keeps them in order.
-static void add_pieces(const struct lattice_domain *domain, size_t plane_bytes, int dz, int dt, bool is_send,
-                       struct fw_halo_piece **pieces, int64_t *count) {
-  const struct lattice_layout *layout = domain->layouts;
-  const struct fw_slab z = facing(layout, LATTICE_Z, dz, is_send), t = facing(layout, LATTICE_T, dt, is_send);
-  for (int64_t slice = t.first; slice < t.first + t.count; slice++)
-    *FW_APPEND(domain->device->arena, *pieces, *count) = (struct fw_halo_piece){
-        lattice_rank_beside(domain, dz, dt), 4 + (is_send ? 1 : -1) * (dz + 3 * dt),
-        (size_t)(z.first + slice * layout->stored[LATTICE_Z]) * plane_bytes, (size_t)z.count * plane_bytes};
-}
-
-static fw_status find_halo(struct lattice_domain *domain, size_t plane_bytes, struct fw_halo **halo) {
-  for (int64_t i = 0; i < domain->halo_count; i++)
-    if (domain->halos[i].plane_bytes == plane_bytes) {
-      *halo = domain->halos[i].halo;
-      return FW_OK;
-    }
-  const int *ghosts = domain->layouts->ghosts;
-  struct fw_halo_plan plan = {0};
-  for (int dt = -ghosts[LATTICE_T]; dt <= ghosts[LATTICE_T]; dt++)
-    for (int dz = -ghosts[LATTICE_Z]; dz <= ghosts[LATTICE_Z]; dz++)
-      if (dz || dt) {
-        add_pieces(domain, plane_bytes, dz, dt, true, &plan.sends, &plan.send_count);
-        add_pieces(domain, plane_bytes, dz, dt, false, &plan.receives, &plan.receive_count);
-      }
-  FW_TRY(fw_halo_create(domain->device, &plan, halo));
-  *FW_APPEND(domain->device->arena, domain->halos, domain->halo_count) =
-      (struct lattice_known_halo){plane_bytes, *halo};
-  return FW_OK;
-}
-
-static fw_status run_on(lattice_kernel *kernel, struct lattice_launch launch, struct lattice_region region,
-                        const void *operands) {
+fw_status lattice_run_on(lattice_kernel *kernel, struct lattice_launch launch, struct lattice_region region,
+                         const void *operands) {
   launch.region = region;
   return region.z_count > 0 && region.t_count > 0 ? kernel(&launch, operands) : FW_OK;
-}
-
-// The owned planes that touch no ghost.
-static struct lattice_region interior_of(const struct lattice_launch *launch) {
-  const int z = launch->layout.ghosts[LATTICE_Z], t = launch->layout.ghosts[LATTICE_T];
-  const struct lattice_region all = launch->region;
-  return (struct lattice_region){all.z + z, all.t + t, (int)fw_max(all.z_count - 2 * z, 0),
-                                 (int)fw_max(all.t_count - 2 * t, 0)};
-}
-
-static fw_status run_on_rim(lattice_kernel *kernel, struct lattice_launch launch, const void *operands) {
-  const struct lattice_region all = launch.region, inner = interior_of(&launch);
-  const int z_end = inner.z + inner.z_count, t_end = inner.t + inner.t_count;
-  const struct lattice_region rims[] = {
-      {all.z, all.t, all.z_count, inner.t - all.t},
-      {all.z, t_end, all.z_count, all.t + all.t_count - t_end},
-      {all.z, inner.t, inner.z - all.z, inner.t_count},
-      {z_end, inner.t, all.z + all.z_count - z_end, inner.t_count},
-  };
-  for (int i = 0; i < FW_COUNT_OF(rims); i++)
-    FW_TRY(run_on(kernel, launch, rims[i], operands));
-  return FW_OK;
-}
-
-// `kernel` may be NULL.
-static fw_status exchange_behind_interior(struct lattice_domain *domain, lattice_kernel *kernel,
-                                          struct lattice_launch launch, const void *operands, void *array,
-                                          int reals) {
-  struct fw_halo *halo = NULL;
-  if (fw_ranks() > 1) {
-    FW_TRY(find_halo(domain, lattice_plane_bytes(&launch.layout, reals), &halo));
-    FW_TRY(fw_halo_start(halo, domain->stream, array));
-  }
-  if (kernel)
-    FW_TRY(run_on(kernel, launch, interior_of(&launch), operands));
-  return halo ? fw_halo_finish(halo, domain->stream) : FW_OK;
-}
-
-fw_status lattice_refresh_ghosts(struct lattice_domain *domain, enum fw_precision precision, void *array,
-                                 int reals) {
-  const struct lattice_launch launch = {.layout = domain->layouts[precision]};
-  return exchange_behind_interior(domain, NULL, launch, NULL, array, reals);
-}
-
-fw_status lattice_run_and_share(struct lattice_domain *domain, lattice_kernel *kernel,
-                                struct lattice_launch launch, const void *operands, void *array, int reals) {
-  FW_TRY(run_on_rim(kernel, launch, operands));
-  return exchange_behind_interior(domain, kernel, launch, operands, array, reals);
-}
-
-fw_status lattice_share_and_run(struct lattice_domain *domain, lattice_kernel *kernel,
-                                struct lattice_launch launch, const void *operands, void *array, int reals) {
-  FW_TRY(exchange_behind_interior(domain, kernel, launch, operands, array, reals));
-  return run_on_rim(kernel, launch, operands);
 }
 
 // Leaves domain->plane_sums as [member][groups], each group being `planes` owned planes.
@@ -265,7 +171,7 @@ fw_status lattice_sum(struct lattice_domain *domain, lattice_kernel *kernel, str
   const struct lattice_region region = launch.region;
   const int depth = layout->size[LATTICE_Z], planes = depth * layout->size[LATTICE_T];
   launch.partials = domain->partials;
-  FW_TRY(run_on(kernel, launch, region, operands));
+  FW_TRY(lattice_run_on(kernel, launch, region, operands));
   FW_TRY(fetch_sums(domain, &launch, lattice_owned(layout, LATTICE_Z) * lattice_owned(layout, LATTICE_T), 1));
   memset(domain->all_planes, 0, (size_t)planes * sizeof(lattice_sums));
   for (int member = 0; member < launch.batch; member++)

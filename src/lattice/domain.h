@@ -1,4 +1,4 @@
-// A rank's block of the lattice, and how kernels run on it: alone, around an exchange, or for their sums.
+// A rank's block of the lattice, and how kernels run on it: alone, or for their sums.
 #pragma once
 
 #include "core/halo.h"
@@ -37,16 +37,11 @@ int lattice_rank_beside(const struct lattice_domain *domain, int dz, int dt);
 struct lattice_launch lattice_launch_on(struct lattice_domain *domain, enum fw_precision precision,
                                         int parity, int batch);
 
-// The rest is collective. `array` is one whose planes hold `reals` for each site, over all members.
-fw_status lattice_refresh_ghosts(struct lattice_domain *domain, enum fw_precision precision, void *array,
-                                 int reals);
+// The region may be empty.
+fw_status lattice_run_on(lattice_kernel *kernel, struct lattice_launch launch, struct lattice_region region,
+                         const void *operands);
 
-// Both hide the exchange behind the interior: of an array that the kernel writes, or of one that it reads.
-fw_status lattice_run_and_share(struct lattice_domain *domain, lattice_kernel *kernel,
-                                struct lattice_launch launch, const void *operands, void *array, int reals);
-fw_status lattice_share_and_run(struct lattice_domain *domain, lattice_kernel *kernel,
-                                struct lattice_launch launch, const void *operands, void *array, int reals);
-
+// The rest is collective.
 typedef double lattice_sums[LATTICE_SUMS];
 
 // The sums that the latest kernel left in domain->partials, for each member.

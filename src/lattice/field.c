@@ -95,18 +95,21 @@ fw_status lattice_put_planes(struct lattice_field *field, int z, int t, int coun
   return move_planes(field, z, t, count, (char *)values, true);
 }
 
-fw_status lattice_refresh_field(const struct lattice_field *field) {
+static struct lattice_ghosts ghosts_of_links(void) {
+  struct lattice_ghosts ghosts = {LATTICE_LINK_REALS};
   for (int array = 0; array < LATTICE_ARRAYS; array++)
-    FW_TRY(lattice_refresh_ghosts(field->domain, field->precision, lattice_array(field, array / 2, array % 2),
-                                  LATTICE_LINK_REALS));
-  return FW_OK;
+    ghosts.sides[array] = lattice_sides_of_links(array / 2);
+  return ghosts;
+}
+
+fw_status lattice_refresh_field(const struct lattice_field *field) {
+  return lattice_refresh_ghosts(field->domain, field->precision, field->links, ghosts_of_links());
 }
 
 fw_status lattice_change_links(const struct lattice_field *field, lattice_kernel *kernel,
                                const void *operands) {
-  const struct lattice_launch launch = lattice_launch_on_links(field);
-  FW_TRY(kernel(&launch, operands));
-  return lattice_refresh_field(field);
+  return lattice_run_and_share(field->domain, kernel, lattice_launch_on_links(field), operands, field->links,
+                               ghosts_of_links());
 }
 
 fw_status lattice_copy_field(const struct lattice_field *to, const struct lattice_field *from) {

@@ -1,9 +1,9 @@
 // A gauge field on the device. Whatever changes it leaves its ghosts fresh, but for lattice_put_planes.
 #pragma once
 
-#include "lattice/domain.h"
+#include "lattice/exchange.h"
 
-enum { LATTICE_ARRAYS = 2 * LATTICE_AXES, LATTICE_SITE_REALS = LATTICE_AXES * LATTICE_LINK_REALS };
+enum { LATTICE_SITE_REALS = LATTICE_AXES * LATTICE_LINK_REALS };
 
 struct lattice_field {
   struct lattice_domain *domain;

@@ -117,7 +117,9 @@ static fw_status ready_for_force(struct lattice_hmc *hmc, void *solution, int pa
     FW_TRY(quarks->kernels[LATTICE_IN_SINGLE]->narrow(
         &launch, &(struct lattice_conversion){narrowed, solution, quarks->domain->layouts[FW_DOUBLE]}));
   }
-  return lattice_refresh_ghosts(quarks->domain, precision, (void *)*ready, LATTICE_SPINOR_REALS);
+  const lattice_sides ahead = lattice_side_ahead(LATTICE_Z) | lattice_side_ahead(LATTICE_T);
+  return lattice_refresh_ghosts(quarks->domain, precision, (void *)*ready,
+                                (struct lattice_ghosts){LATTICE_SPINOR_REALS, {ahead}});
 }
 
 // Both solves start from zero, which keeps the trajectory reversible however loose they are.

@@ -9,6 +9,7 @@ enum { LATTICE_SUMS = 8, LATTICE_MOST_BATCH = 12, LATTICE_BOTH_PARITIES = -1 };
 // Whole planes, in stored coordinates.
 struct lattice_region {
   int z, t, z_count, t_count;
+  int z_step, t_step;
 };
 
 // A kernel visits each site of the region once for each member of the batch.
@@ -96,6 +97,8 @@ struct lattice_quark_links {
   const double
       *phases; // of the flux, as (re, im): u_y at each x, then u_x of the last column at each y; or NULL
   bool is_antiperiodic;
+  // Spinors may be kept multiplied by rise^d, where d is their distance in time from 0.
+  double rise, fall; // each the inverse of the other
 };
 
 struct lattice_quark_force {
@@ -137,6 +140,15 @@ struct lattice_hop {
   struct lattice_quark_links field;
   double factor;
   bool is_adjoint;
+  void *faces; // half spinors of `in`, to and from other ranks
+};
+
+// Each takes a lattice_hop.
+struct lattice_hop_kernels {
+  lattice_kernel *inner;         // where all neighbours are this rank's
+  lattice_kernel *project_faces; // on the parity of `in`: fills the faces that are sent
+  lattice_kernel *on_rim;        // with the faces that were received
+  int half_reals;                // of a half spinor, as it is stored
 };
 
 // The sums of a kernel that writes a spinor. Products are complex, with the first factor conjugated.
@@ -188,7 +200,7 @@ enum lattice_step {
 
 // For double precision, in which solutions are kept.
 struct lattice_exact_kernels {
-  lattice_kernel *hop;            // lattice_hop
+  struct lattice_hop_kernels hop;
   lattice_kernel *fill;           // lattice_fill
   lattice_kernel *combine;        // lattice_combination
   lattice_kernel *add_correction; // lattice_conversion: out += in
@@ -204,7 +216,7 @@ FW_DECLARE_KERNELS(lattice_exact_kernels);
 
 // For single precision, in which solvers iterate, with spinors stored whole or packed.
 struct lattice_iteration_kernels {
-  lattice_kernel *hop;     // lattice_hop
+  struct lattice_hop_kernels hop;
   lattice_kernel *fill;    // lattice_fill
   lattice_kernel *narrow;  // lattice_conversion; sums
   lattice_kernel *descend; // lattice_vectors: r -= alpha v

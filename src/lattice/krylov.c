@@ -26,6 +26,7 @@ struct round {
   struct lattice_schur schur;
   enum lattice_method method;
   const double *phases;
+  double lift;
 };
 
 struct lattice_recorded_round {
@@ -105,7 +106,7 @@ static fw_status iterate(void *context) {
 static bool is_same_round(const struct round *a, const struct round *b) {
   return a->schur.storage == b->schur.storage && a->schur.kappa == b->schur.kappa &&
          a->schur.is_adjoint == b->schur.is_adjoint && a->schur.batch == b->schur.batch &&
-         a->method == b->method && a->phases == b->phases;
+         a->method == b->method && a->phases == b->phases && a->lift == b->lift;
 }
 
 static fw_status run_round(struct round *round) {
@@ -242,7 +243,8 @@ static fw_status try_method(struct solve *solve, enum lattice_method method, enu
   struct round round = {solve->quarks,
                         {storage, system->kappa, system->is_adjoint, system->batch},
                         method,
-                        solve->quarks->phases};
+                        solve->quarks->phases,
+                        solve->quarks->lift};
   if (solve->worst > 1) // than the source itself, as after a method that diverged
     FW_TRY(start_from_zero(solve));
   if (solve->worst <= system->tolerance)

@@ -9,19 +9,16 @@
 
 #include "core/inline.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum { LATTICE_X, LATTICE_Y, LATTICE_Z, LATTICE_T, LATTICE_AXES };
+enum { LATTICE_ARRAYS = 2 * LATTICE_AXES }; // of a gauge field
 enum { LATTICE_MOST_EXTENT = 4096, LATTICE_MOST_LANES = 16, LATTICE_WARP = 32, LATTICE_WORD_BYTES = 16 };
 
-// Reals a site. A link keeps its first two rows; a packed spinor has 16 bits a number and one scale.
-enum {
-  LATTICE_LINK_REALS = 12,
-  LATTICE_ALGEBRA_REALS = 8,
-  LATTICE_SPINOR_REALS = 24,
-  LATTICE_PACKED_REALS = 13
-};
+// Reals a site. A link keeps its first two rows.
+enum { LATTICE_LINK_REALS = 12, LATTICE_ALGEBRA_REALS = 8, LATTICE_SPINOR_REALS = 24 };
 
 struct lattice_patches {
   int32_t origin[2][LATTICE_MOST_LANES];    // x and y of each lane's patch
@@ -54,6 +51,18 @@ FW_INLINE size_t lattice_plane_bytes(const struct lattice_layout *layout, int re
 
 FW_INLINE size_t lattice_array_bytes(const struct lattice_layout *layout, int reals) {
   return lattice_plane_bytes(layout, reals) * (size_t)(layout->stored[LATTICE_Z] * layout->stored[LATTICE_T]);
+}
+
+// Spinors have no use for ghosts in a hop: their faces along z or t travel as half spinors, in a buffer that
+// holds the planes to send and then those received, each by axis and side.
+FW_INLINE int lattice_face_planes(const struct lattice_layout *layout, int axis) {
+  return layout->ghosts[axis] * lattice_owned(layout, axis == LATTICE_Z ? LATTICE_T : LATTICE_Z);
+}
+
+FW_INLINE int lattice_face_start(const struct lattice_layout *layout, int axis, int side, bool is_received) {
+  const int z_face = lattice_face_planes(layout, LATTICE_Z), t_face = lattice_face_planes(layout, LATTICE_T);
+  return (is_received ? 2 * (z_face + t_face) : 0) +
+         (axis == LATTICE_Z ? (side > 0) * z_face : 2 * z_face + (side > 0) * t_face);
 }
 
 // The number of the site at global x and y of a stored plane, among all of its array and counting lanes.

@@ -74,9 +74,9 @@ size_t lattice_wilson_scratch_bytes(const struct lattice_layout *layout, int tim
 // out(x) = U_mu(x) line(x + mu).
 static fw_status prolong(const struct lattice_field *field, char *out, const char *line, int mu) {
   const struct lattice_launch launch = lattice_launch_on_sites(field);
-  for (size_t parity = 0; field->layout->ghosts[mu] && parity < 2; parity++)
-    FW_TRY(lattice_refresh_ghosts(field->domain, field->precision,
-                                  (char *)line + parity * line_bytes(field->layout) / 2, LATTICE_LINK_REALS));
+  const lattice_sides ahead = lattice_side_ahead(mu);
+  FW_TRY(lattice_refresh_ghosts(field->domain, field->precision, (char *)line,
+                                (struct lattice_ghosts){LATTICE_LINK_REALS, {ahead, ahead}}));
   return field->kernels->prolong(&launch, &(struct lattice_lines){out, field->links, line, .mu = mu});
 }
 

@@ -47,7 +47,8 @@ static fw_status visit_region(const struct lattice_launch *launch, const void *o
 #pragma omp parallel for if ((int64_t)planes * launch->layout.plane_sites * launch->batch >=                 \
                              FEWEST_THREADED_VISITS)
   for (int plane = 0; plane < planes; plane++)
-    visit_plane(launch, operands, work, region.z + plane % region.z_count, region.t + plane / region.z_count);
+    visit_plane(launch, operands, work, region.z + plane % region.z_count * region.z_step,
+                region.t + plane / region.z_count * region.t_step);
   return FW_OK;
 }
 

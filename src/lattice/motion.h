@@ -116,7 +116,7 @@ LATTICE_ROUTINE void read_projected(struct half_spinor *half, const struct site 
   FW_UNROLL
   for (int axis = 0; axis < LATTICE_AXES; axis++)
     if (axis == mu)
-      project(half, spinor, axis, sign);
+      project(half, spinor->at, lanes_of(0), axis, sign);
 }
 
 // TA of the outer products (1 - gamma) V X(x + mu) Y(x)^+ and (1 + gamma) V Y(x + mu) X(x)^+, summed over

@@ -2,6 +2,11 @@
 
 #include "core/counts.h"
 
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
 enum { SPINS_AND_COLOURS = 12 };
 
 static fw_status solve_for(struct lattice_quarks *quarks, double kappa, double tolerance, int batch,
@@ -46,11 +51,9 @@ static fw_status solve_for_partner(struct lattice_quarks *quarks, const struct l
   return status;
 }
 
-fw_status lattice_pion(struct lattice_quarks *quarks, const struct lattice_partner *partner, double kappa,
-                       double tolerance, double *correlator) {
-  FW_LOCAL_ARENA(arena);
-  const int duration = quarks->domain->layouts->size[LATTICE_T];
-  lattice_sums *slices = FW_NEW(&arena, lattice_sums, duration);
+static fw_status sum_slices(struct lattice_quarks *quarks, const struct lattice_partner *partner,
+                            double kappa, double tolerance, lattice_sums *slices) {
+  memset(slices, 0, (size_t)quarks->domain->layouts->size[LATTICE_T] * sizeof *slices);
   double total = 0;
   for (int first = 0; first < SPINS_AND_COLOURS; first += quarks->options.most_batch) {
     const int batch = (int)fw_min(quarks->options.most_batch, SPINS_AND_COLOURS - first);
@@ -59,8 +62,35 @@ fw_status lattice_pion(struct lattice_quarks *quarks, const struct lattice_partn
       FW_TRY(solve_for_partner(quarks, partner, kappa, tolerance, batch));
     FW_TRY(add_products(quarks, batch, partner ? partner->solution : quarks->solution, slices, &total));
   }
+  return FW_OK;
+}
+
+// The propagator's norm on its faintest slice, over that at the source.
+static double faintest_share(lattice_sums *slices, int duration) {
+  double least = slices[0][LATTICE_OUT_OUT];
+  for (int t = 1; t < duration; t++)
+    least = fmin(least, slices[t][LATTICE_OUT_OUT]);
+  return sqrt(least / slices[0][LATTICE_OUT_OUT]);
+}
+
+// A residual says nothing of slices that are fainter than it is, as a heavy quark's far ones are. So until
+// all stand well above it, the system is solved again for a propagator that is lifted with its distance in
+// time.
+fw_status lattice_pion(struct lattice_quarks *quarks, const struct lattice_partner *partner, double kappa,
+                       double tolerance, double *correlator) {
+  FW_LOCAL_ARENA(arena);
+  const int duration = quarks->domain->layouts->size[LATTICE_T], middle = duration / 2;
+  const double least_share = pow(tolerance, 0.6), further_lift = -log(least_share) / middle;
+  lattice_sums *slices = FW_NEW(&arena, lattice_sums, duration);
+  FW_TRY(sum_slices(quarks, partner, kappa, tolerance, slices));
+  while (kappa > 0 && faintest_share(slices, duration) < least_share &&
+         exp(-2 * quarks->lift * middle) >= DBL_MIN) {
+    quarks->lift += further_lift;
+    FW_TRY(sum_slices(quarks, partner, kappa, tolerance, slices));
+  }
   for (int t = 0; t < duration; t++)
-    correlator[t] = slices[t][LATTICE_OUT_ADD];
+    correlator[t] = slices[t][LATTICE_OUT_ADD] * exp(-2 * quarks->lift * (middle - abs(t - middle)));
+  quarks->lift = 0;
   return FW_OK;
 }
 

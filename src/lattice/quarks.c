@@ -13,13 +13,17 @@ static size_t iterated_bytes(const struct lattice_domain *domain, int batch) {
   return lattice_array_bytes(&domain->layouts[FW_SINGLE], batch * LATTICE_SPINOR_REALS);
 }
 
+static size_t faces_bytes(const struct lattice_domain *domain, int batch) {
+  return lattice_faces_bytes(&domain->layouts[FW_DOUBLE], batch * LATTICE_SPINOR_REALS / 2);
+}
+
 static enum fw_precision other_than(enum fw_precision precision) {
   return precision == FW_DOUBLE ? FW_SINGLE : FW_DOUBLE;
 }
 
 double lattice_quarks_bytes(const struct lattice_domain *domain, enum fw_precision precision, int batch) {
   return (double)(lattice_field_bytes(&domain->layouts[other_than(precision)], LATTICE_LINK_REALS) +
-                  EXACT_VECTORS * lattice_spinor_bytes(domain, batch) +
+                  EXACT_VECTORS * lattice_spinor_bytes(domain, batch) + faces_bytes(domain, batch) +
                   iterated_bytes(domain, ITERATED_VECTORS * batch + 1));
 }
 
@@ -66,6 +70,7 @@ fw_status lattice_quarks_create(struct lattice_quarks *quarks, const struct latt
   for (int i = 0; i < ITERATED_VECTORS; i++)
     FW_TRY(fw_device_allocate(device, iterated[i], iterated_bytes(domain, options.most_batch)));
   FW_TRY(fw_device_allocate(device, &quarks->work.shadow, iterated_bytes(domain, 1)));
+  FW_TRY(fw_device_allocate(device, &quarks->faces, faces_bytes(domain, options.most_batch)));
   FW_TRY(fw_device_allocate(device, &quarks->scalars, LATTICE_MOST_BATCH * sizeof *quarks->scalars));
   return fw_staging_allocate(device, &quarks->host_scalars, LATTICE_MOST_BATCH * sizeof *quarks->scalars);
 }
@@ -77,7 +82,7 @@ fw_status lattice_quarks_follow_links(struct lattice_quarks *quarks) {
 struct lattice_quark_links lattice_quark_links_in(const struct lattice_quarks *quarks,
                                                   enum fw_precision precision) {
   return (struct lattice_quark_links){quarks->fields[precision]->links, quarks->phases,
-                                      quarks->options.is_antiperiodic};
+                                      quarks->options.is_antiperiodic, exp(quarks->lift), exp(-quarks->lift)};
 }
 
 static enum fw_precision precision_of(enum lattice_storage storage) {
@@ -91,11 +96,12 @@ struct lattice_launch lattice_launch_on_spinors(const struct lattice_quarks *qua
 
 fw_status lattice_hop(struct lattice_quarks *quarks, enum lattice_storage storage,
                       struct lattice_launch launch, struct lattice_hop hop) {
-  lattice_kernel *kernel =
-      storage == LATTICE_IN_DOUBLE ? quarks->domain->exact->hop : quarks->kernels[storage]->hop;
-  const int reals = storage == LATTICE_IN_HALF ? LATTICE_PACKED_REALS : LATTICE_SPINOR_REALS;
   hop.field = lattice_quark_links_in(quarks, precision_of(storage));
-  return lattice_share_and_run(quarks->domain, kernel, launch, &hop, (void *)hop.in, launch.batch * reals);
+  hop.faces = quarks->faces;
+  return lattice_share_and_hop(quarks->domain,
+                               storage == LATTICE_IN_DOUBLE ? &quarks->domain->exact->hop
+                                                            : &quarks->kernels[storage]->hop,
+                               launch, &hop);
 }
 
 fw_status lattice_apply_schur(struct lattice_quarks *quarks, struct lattice_schur schur, void *out, void *in,

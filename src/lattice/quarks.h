@@ -33,10 +33,12 @@ struct lattice_quarks {
   struct lattice_field converted;
   const struct lattice_iteration_kernels *kernels[2]; // by storage
   const double *phases;                               // of the flux that is in use
+  double lift; // spinors are kept multiplied by exp(lift d), where d is their distance in time from 0
 
   // For the solvers.
   struct lattice_spinors source, solution;
   void *residual; // the true one
+  void *faces;
   struct {
     void *x, *r, *p, *v, *t, *odd, *shadow;
   } work;

@@ -16,11 +16,13 @@ FW_KERNEL_INLINE struct cell spinor_cell(struct place place, int reals, int batc
   return cell;
 }
 
+// read_raised gives `count` numbers, in `spare` unless they can be used where they lie. Each of their reals
+// is too large by `zero`.
 #ifdef LATTICE_PACKED
 
 // A packed number is the lower half of a float's bits. The upper half is the same for the whole site, so that
 // unpacking takes no conversion: it joins the halves, and subtracts the float that stands for zero.
-enum { PACKED_ZERO = 0x8000, PACKED_MASK = 0xffff, SPINOR_STORED_REALS = LATTICE_PACKED_REALS };
+enum { PACKED_ZERO = 0x8000, PACKED_MASK = 0xffff, SPINOR_STORED_REALS = 13, HALF_SPINOR_STORED_REALS = 7 };
 
 FW_KERNEL_INLINE word_lanes words_of(lanes value) {
   return (word_lanes)lanes_to_bits(value);
@@ -30,54 +32,82 @@ FW_KERNEL_INLINE lanes lanes_of_words(word_lanes words) {
   return lanes_from_bits((lane_bits)words);
 }
 
-FW_KERNEL_INLINE const struct spinor *read_spinor(const struct site *site, const void *field,
-                                                  struct place place, int batch, int member,
-                                                  struct spinor *spare) {
-  lanes spare_words[LATTICE_PACKED_REALS];
-  const lanes *packed = read_cell(site, field, spinor_cell(place, LATTICE_PACKED_REALS, batch, member),
-                                  place.patch, spare_words);
-  const word_lanes upper = words_of(packed[12]);
-  const lanes zero = lanes_of_words(upper + PACKED_ZERO);
-  FOR_SPINOR(k) {
+FW_KERNEL_INLINE const complex_lanes *read_raised(const struct site *site, const void *field,
+                                                  struct cell cell, int patch, int count,
+                                                  complex_lanes *spare, lanes *zero) {
+  lanes spare_words[SPINOR_STORED_REALS];
+  const lanes *packed = read_cell(site, field, cell, patch, spare_words);
+  const word_lanes upper = words_of(packed[count]);
+  *zero = lanes_of_words(upper + PACKED_ZERO);
+  FW_UNROLL
+  for (int k = 0; k < count; k++) {
     const word_lanes pair = words_of(packed[k]);
-    spare->at[k] = c_of(lanes_of_words((pair & PACKED_MASK) | upper) - zero,
-                        lanes_of_words((pair >> 16) + upper) - zero);
+    spare[k] = c_of(lanes_of_words((pair & PACKED_MASK) | upper), lanes_of_words((pair >> 16) + upper));
   }
   return spare;
 }
 
-FW_KERNEL_INLINE void write_spinor(const struct site *site, void *field, const struct spinor *spinor) {
-  lanes largest = lanes_of(0), packed[LATTICE_PACKED_REALS];
-  FOR_SPINOR(k)
-  largest = lanes_max(lanes_max(lanes_abs(spinor->at[k].re), lanes_abs(spinor->at[k].im)), largest);
+FW_KERNEL_INLINE const complex_lanes *read_numbers(const struct site *site, const void *field,
+                                                   struct cell cell, int patch, int count,
+                                                   complex_lanes *spare) {
+  lanes zero;
+  read_raised(site, field, cell, patch, count, spare, &zero);
+  FW_UNROLL
+  for (int k = 0; k < count; k++)
+    spare[k] = c_of(spare[k].re - zero, spare[k].im - zero);
+  return spare;
+}
+
+FW_KERNEL_INLINE void write_numbers(void *field, struct cell cell, int count, const complex_lanes *numbers) {
+  lanes largest = lanes_of(0), packed[SPINOR_STORED_REALS];
+  FW_UNROLL
+  for (int k = 0; k < count; k++)
+    largest = lanes_max(lanes_max(lanes_abs(numbers[k].re), lanes_abs(numbers[k].im)), largest);
   // The float whose last place is 2^-15 of the next power of two. The margin keeps rounding below that power.
   const word_lanes upper = ((words_of(largest * REAL(1.0001)) >> FW_MANTISSA_BITS) + 9) << FW_MANTISSA_BITS;
   const lanes zero = lanes_of_words(upper + PACKED_ZERO);
-  FOR_SPINOR(k) {
-    packed[k] = lanes_of_words((words_of(spinor->at[k].re + zero) & PACKED_MASK) |
-                               words_of(spinor->at[k].im + zero) << 16);
-  }
-  packed[12] = lanes_of_words(upper);
-  write_cell(field, spinor_cell(here(site), LATTICE_PACKED_REALS, site->batch, site->member), packed);
+  FW_UNROLL
+  for (int k = 0; k < count; k++)
+    packed[k] =
+        lanes_of_words((words_of(numbers[k].re + zero) & PACKED_MASK) | words_of(numbers[k].im + zero) << 16);
+  packed[count] = lanes_of_words(upper);
+  write_cell(field, cell, packed);
 }
 
 #else
 
-enum { SPINOR_STORED_REALS = LATTICE_SPINOR_REALS };
+enum { SPINOR_STORED_REALS = LATTICE_SPINOR_REALS, HALF_SPINOR_STORED_REALS = LATTICE_SPINOR_REALS / 2 };
+
+FW_KERNEL_INLINE const complex_lanes *read_numbers(const struct site *site, const void *field,
+                                                   struct cell cell, int patch, int count,
+                                                   complex_lanes *spare) {
+  return (const complex_lanes *)read_cell(site, field, cell, patch, (lanes *)spare);
+}
+
+FW_KERNEL_INLINE const complex_lanes *read_raised(const struct site *site, const void *field,
+                                                  struct cell cell, int patch, int count,
+                                                  complex_lanes *spare, lanes *zero) {
+  *zero = lanes_of(0);
+  return read_numbers(site, field, cell, patch, count, spare);
+}
+
+FW_KERNEL_INLINE void write_numbers(void *field, struct cell cell, int count, const complex_lanes *numbers) {
+  write_cell(field, cell, (const lanes *)numbers);
+}
+
+#endif
 
 FW_KERNEL_INLINE const struct spinor *read_spinor(const struct site *site, const void *field,
                                                   struct place place, int batch, int member,
                                                   struct spinor *spare) {
-  return (const struct spinor *)read_cell(
-      site, field, spinor_cell(place, LATTICE_SPINOR_REALS, batch, member), place.patch, (lanes *)spare);
+  return (const struct spinor *)read_numbers(
+      site, field, spinor_cell(place, SPINOR_STORED_REALS, batch, member), place.patch, 12, spare->at);
 }
 
 FW_KERNEL_INLINE void write_spinor(const struct site *site, void *field, const struct spinor *spinor) {
-  write_cell(field, spinor_cell(here(site), LATTICE_SPINOR_REALS, site->batch, site->member),
-             (const lanes *)spinor);
+  write_numbers(field, spinor_cell(here(site), SPINOR_STORED_REALS, site->batch, site->member), 12,
+                spinor->at);
 }
-
-#endif
 
 FW_KERNEL_INLINE const struct spinor *read_own(const struct site *site, const void *field,
                                                struct spinor *spare) {

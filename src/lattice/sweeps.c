@@ -15,9 +15,10 @@ static fw_status sweep_once(const struct lattice_field *field, struct lattice_up
                                                                           : field->kernels->overrelax;
   for (rule.mu = 0; rule.mu < LATTICE_AXES; rule.mu++)
     for (int parity = 0; parity < 2; parity++)
-      FW_TRY(lattice_run_and_share(field->domain, kernel,
-                                   lattice_launch_on(field->domain, field->precision, parity, 1), &rule,
-                                   lattice_array(field, rule.mu, parity), LATTICE_LINK_REALS));
+      FW_TRY(lattice_run_and_share(
+          field->domain, kernel, lattice_launch_on(field->domain, field->precision, parity, 1), &rule,
+          lattice_array(field, rule.mu, parity),
+          (struct lattice_ghosts){LATTICE_LINK_REALS, {lattice_sides_of_links(rule.mu)}}));
   return FW_OK;
 }
 

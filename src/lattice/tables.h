@@ -5,20 +5,25 @@
 #include "lattice/dirac.h"
 #include "lattice/vectors.h"
 
-LATTICE_KERNEL(hop, lattice_hop, true, (int)SPINOR_STORED_REALS == LATTICE_PACKED_REALS ? 4 : 3, 2)
+LATTICE_KERNEL(hop, lattice_hop, true, (int)SPINOR_STORED_REALS < LATTICE_SPINOR_REALS ? 4 : 3, 2)
+LATTICE_KERNEL(project_faces, lattice_hop, false, 1, 1)
+LATTICE_KERNEL(rim_hop, lattice_hop, true, 3, 2)
+#define HOP_KERNELS                                                                                          \
+  { hop_over_sites, project_faces_over_sites, rim_hop_over_sites, HALF_SPINOR_STORED_REALS }
+
 LATTICE_KERNEL(fill, lattice_fill, false, 1, 1)
 
 #if FW_BITS == 64
 LATTICE_KERNEL(combine, lattice_combination, true, 1, 1)
 LATTICE_KERNEL(add_correction, lattice_conversion, false, 1, 1)
 FW_DEFINE_KERNELS(lattice_exact_kernels) = {
-    hop_over_sites, fill_over_sites, combine_over_sites, add_correction_over_sites, fold, step};
+    HOP_KERNELS, fill_over_sites, combine_over_sites, add_correction_over_sites, fold, step};
 #else
 LATTICE_KERNEL(narrow, lattice_conversion, true, 1, 1)
 LATTICE_KERNEL(descend, lattice_vectors, false, 1, 1)
 LATTICE_KERNEL(advance, lattice_vectors, false, 3, 3)
 #define ITERATION_KERNELS                                                                                    \
-  { hop_over_sites, fill_over_sites, narrow_over_sites, descend_over_sites, advance_over_sites }
+  { HOP_KERNELS, fill_over_sites, narrow_over_sites, descend_over_sites, advance_over_sites }
 #endif
 
 #ifdef LATTICE_PACKED

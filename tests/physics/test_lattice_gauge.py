@@ -112,6 +112,7 @@ def assert_same_run(results, other):
     [
         ([1, 3], ["precision=single"]),
         ([4, 1], ["save.format=ildg"]),
+        ([3, 3], ["size=[4,4,8,10]"]),
         ([2, 2], ["update.algorithm=metropolis", "twist=0.7", "measure=null"]),
     ],
     ids=str,
@@ -212,7 +213,8 @@ def test_bench_times_the_parts_of_a_case_with_quarks(device):
         (["update={algorithm: overrelaxation, overrelaxation: 0}"], "does nothing"),
         (["update.algorithm=hmc", "quarks.kappa=[0.1,0.11]"], "hmc takes one kappa"),
         (["update={algorithm: hmc, hasenbusch: 0.12}", "quarks.kappa=0.1"], "must fall"),
-        (["update={algorithm: hmc, length: 20}"], "at least 20 steps"),
+        (["update={algorithm: hmc, length: 20, steps: 10}"], "at least 20 steps"),
+        (["update={algorithm: hmc, thermalize: 3, unchecked: 4}"], "at most the 3"),
     ],
 )
 def test_a_bad_case_is_refused(words, message):
@@ -221,7 +223,7 @@ def test_a_bad_case_is_refused(words, message):
 
 def test_too_many_ranks_are_refused():
     done = fieldwork("check", program.case_file(case(size=[4] * 4)), "--ranks", 5, status=2)
-    assert "5 ranks cannot share this lattice" in done.stderr
+    assert "5 ranks cannot share this lattice" in done.stderr and "use 4" in done.stderr
 
 
 def test_a_run_that_is_too_short_to_measure_says_so(run):

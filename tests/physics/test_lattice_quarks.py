@@ -1,10 +1,12 @@
 """Propagators against dense matrices and closed forms; and hybrid Monte Carlo."""
 
 import functools
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from numpy.testing import assert_allclose
 
 import lattice_tools as tools
@@ -38,6 +40,42 @@ def test_a_split_with_blocks_of_one_plane_and_periodic_time(run, device):
     given = pion_case(kappa=0.13, time_boundary="periodic", iterate_in="half", batch=12) | {"split": [2, 2]}
     results = run(given, device=device, **on_split([2, 2]))
     assert_allclose(results["measurements/pion"], [dense_pion(0.13, 0, 1)], rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("split", "quarks"),
+    [
+        ([3, 1], {"iterate_in": "half", "batch": 5, "solver": "cg"}),
+        ([1, 3], {"iterate_in": "single", "batch": 12}),
+        ([2, 3], {"iterate_in": "half", "batch": 3}),
+    ],
+    ids=str,
+)
+@GPU_IF_LONG
+def test_uneven_blocks_with_an_interior_iterate_as_one_does(run, device, split, quarks):
+    """The true residual would hide a wrong face in the iteration, but for the further iterations."""
+    start = tools.write_nersc("u", tools.random_links([4, 6, 8, 10], seed=7))
+    given = case(start=start, quarks={"kappa": 0.12, "flux": 1} | quarks, measure={"pion": True})
+    whole, parts = run(given, device=device), run(given, f"split={split}", device=device, **on_split(split))
+    assert_allclose(parts["measurements/pion"], whole["measurements/pion"], rtol=1e-7)
+    iterations = [float(re.search(r"of (\S+) iterations", one.stdout)[1]) for one in (whole, parts)]
+    assert abs(iterations[1] - iterations[0]) < 0.15 * iterations[0]
+
+
+@pytest.mark.parametrize(("solver", "split"), [("bicgstab", [1, 1]), ("cg", [1, 2])], ids=str)
+def test_a_heavy_pion_is_right_far_below_the_residual(run, device, solver, split):
+    """Against the hopping series, which keeps its precision on every slice."""
+    links, kappa = tools.random_links([2, 2, 2, 20], seed=8), 0.01
+    hops = np.eye(1920) - tools.dirac_matrix(links, kappa)
+    term = propagator = np.eye(1920, 12)
+    for _ in range(24):
+        term = hops @ term
+        propagator = propagator + term
+    wanted = (abs(propagator.reshape(20, -1)) ** 2).sum(1)
+    assert wanted[10] < 1e-30
+    quarks = {"kappa": kappa, "solver": solver}
+    given = case(start=tools.write_nersc("u", links), split=split, quarks=quarks, measure={"pion": True})
+    assert_allclose(run(given, device=device, **on_split(split))["measurements/pion"][0], wanted, rtol=1e-5)
 
 
 def test_past_the_critical_kappa_the_solver_falls_back_on_cg(run, device):
@@ -142,6 +180,36 @@ def test_a_rejected_trajectory_leaves_the_links_and_a_checkpoint_leaves_the_chai
     assert list(np.diff(whole["series/plaquette"]) != 0) == list(whole["series/accepted"][1:])
     fieldwork("run", program.case_file(given), "-o", "parts", "--device", device, "--max-steps", 5, status=75)
     assert_same_bits(whole, program.run(given, "--resume", folder="parts", device=device))
+
+
+@pytest.mark.parametrize(
+    ("count", "message"), [(20, "all its 20 trajectories"), (500, "100 trajectories in a row")]
+)
+def test_a_stuck_chain_is_an_error(count, message):
+    given = case(
+        size=[4] * 4, beta=6, update={"algorithm": "hmc", "thermalize": 0, "count": count, "steps": 1}
+    )
+    done = fieldwork("run", program.case_file(given), "-o", "out", "--device", "cpu", status=1)
+    assert message in only_error(done.stderr) and "raise update.steps" in done.stderr
+    assert not Path("out/results.h5").exists()
+
+
+def test_unchecked_trajectories_take_a_chain_away_from_a_distant_file(run):
+    start = tools.write_nersc("u", tools.random_links([4] * 4, seed=1, spread=0.01))
+    update = {"algorithm": "hmc", "integrator": "leapfrog", "steps": 8, "thermalize": 3, "count": 1}
+    given = case(start=start, beta=6, update=update)
+    assert run(given)["series/plaquette"][0] > 0.99
+    assert run(given, "update.unchecked=3")["series/plaquette"][0] < 0.8
+
+
+@pytest.mark.parametrize(("integrator", "steps"), [("omelyan", 10), ("leapfrog", 34)])
+def test_the_default_steps_follow_the_volume(run, integrator, steps):
+    given = case(size=[8, 8, 8, 16], beta=6, precision="single", update={"thermalize": 30, "count": 1})
+    start = run(given, "save.every=1").folder / "snapshots/000001.nersc"
+    update = {"algorithm": "hmc", "integrator": integrator, "thermalize": 0, "count": 8}
+    results = run(given | {"start": str(start), "update": update})
+    assert yaml.safe_load(results.attrs["/"]["case"])["update"]["steps"] == steps
+    assert np.minimum(np.exp(-results["series/delta_h"]), 1).mean() > 0.6
 
 
 def test_infinitely_heavy_quarks_leave_the_ensemble_of_the_heat_bath(run):

@@ -4,6 +4,7 @@
 #include "lattice/gauge_file.h"
 #include "lattice/hmc.h"
 
+#include <complex.h>
 #include <stdlib.h>
 
 struct rig {
@@ -121,6 +122,11 @@ TEST(momenta_and_pseudofermions_have_their_variances) {
   }
 }
 
+static double complex probe_at(int site, int spin, int colour) {
+  const int j = 12 * site + 3 * spin + colour;
+  return CMPLX(((7 * j + 3) % 23 - 11) / 16.0, ((5 * j + 1) % 19 - 9) / 16.0);
+}
+
 static void put_probe(struct fw_arena *arena, struct rig *rig, int parity, void *spinor) {
   const struct lattice_layout *layout = rig->field.layout;
   const int *size = layout->size;
@@ -131,9 +137,8 @@ static void put_probe(struct fw_arena *arena, struct rig *rig, int parity, void 
     double *first = values + lattice_first_real(layout->tile, layout->word, lattice_slot(layout, x, y, plane),
                                                 LATTICE_SPINOR_REALS, 1, 0);
     for (int k = 0; (x + y + plane + plane / size[2]) % 2 == parity && k < LATTICE_SPINOR_REALS; k++) {
-      const int j = 12 * site + k / 2;
-      first[lattice_real_offset(layout->tile, layout->word, k)] =
-          (k % 2 ? (5 * j + 1) % 19 - 9 : (7 * j + 3) % 23 - 11) / 16.0;
+      const double complex value = probe_at(site, k / 6, k / 2 % 3);
+      first[lattice_real_offset(layout->tile, layout->word, k)] = k % 2 ? cimag(value) : creal(value);
     }
   }
   assert_ok(fw_stream_copy(rig->domain.stream, spinor, values, bytes));
@@ -169,6 +174,60 @@ static void apply_to_probe(struct fw_arena *arena, struct rig *rig, double kappa
     found[PRODUCT_RE] += sums[LATTICE_OUT_ADD];
     found[PRODUCT_IM] -= sums[LATTICE_OUT_ADD + 1];
     found[NORM] += sums[LATTICE_OUT_OUT];
+  }
+}
+
+static const double complex gammas[LATTICE_AXES][4][4] = {
+    {{0, 0, 0, I}, {0, 0, I, 0}, {0, -I, 0, 0}, {-I, 0, 0, 0}},
+    {{0, 0, 0, -1}, {0, 0, 1, 0}, {0, 1, 0, 0}, {-1, 0, 0, 0}},
+    {{0, 0, I, 0}, {0, 0, 0, -I}, {-I, 0, 0, 0}, {0, I, 0, 0}},
+    {{0, 0, 1, 0}, {0, 0, 0, 1}, {1, 0, 0, 0}, {0, 1, 0, 0}},
+};
+
+// What the link from `site` to `next`, given by its first two rows, adds to <probe, H probe>.
+static double complex link_product(const double complex *rows, int mu, int site, int next) {
+  double complex sum = 0;
+  for (int k = 0; k < 9; k++) {
+    const int i = k / 3, j = k % 3, m = (j + 1) % 3, n = (j + 2) % 3;
+    const double complex u = i < 2 ? rows[k] : conj(rows[m] * rows[3 + n] - rows[n] * rows[3 + m]);
+    for (int a = 0; a < 4; a++)
+      for (int b = 0; b < 4; b++)
+        sum += conj(probe_at(site, a, i)) * ((a == b) - gammas[mu][a][b]) * u * probe_at(next, b, j) +
+               conj(probe_at(next, a, j)) * ((a == b) + gammas[mu][a][b]) * conj(u) * probe_at(site, b, i);
+  }
+  return sum;
+}
+
+static double complex plain_product(struct fw_arena *arena, struct lattice_field *field, double kappa) {
+  const int *size = field->layout->size, slice = size[0] * size[1] * size[2];
+  double complex *links = FW_NEW(arena, double complex, slice *LATTICE_SITE_REALS / 2), sum = 0;
+  for (int site = 0; site < slice * size[LATTICE_T]; site++) {
+    if (site % slice == 0)
+      assert_ok(lattice_get_planes(field, 0, site / slice, size[LATTICE_Z], links));
+    for (int k = 0; k < 12; k++)
+      sum += conj(probe_at(site, k / 3, k % 3)) * probe_at(site, k / 3, k % 3);
+    for (int mu = 0, stride = 1; mu < LATTICE_AXES; stride *= size[mu++]) {
+      const bool wraps = site / stride % size[mu] == size[mu] - 1;
+      const int next = site + stride * (wraps ? 1 - size[mu] : 1);
+      sum -= (wraps && mu == LATTICE_T ? -kappa : kappa) *
+             link_product(links + 6 * (site % slice * LATTICE_AXES + mu), mu, site, next);
+    }
+  }
+  return sum;
+}
+
+// No observable depends on the basis, so only this holds it.
+TEST(the_operator_is_a_plain_loop_over_the_gamma_matrices) {
+  struct fw_device devices[FW_CUDA + 1];
+  for (int i = open_all_devices(arena, devices) - 1; i >= 0; i--) {
+    struct rig *rig = create_rig(&devices[i], (const int[]){8, 6, 4, 4}, (struct lattice_hmc_options){0}, 0);
+    double found[VALUES] = {0};
+    assert_ok(lattice_change_links(&rig->field, rig->field.kernels->start,
+                                   &(struct lattice_start){rig->field.links, true}));
+    apply_to_probe(arena, rig, 0.13, found);
+    const double complex expected = plain_product(arena, &rig->field, 0.13);
+    assert_near(found[PRODUCT_RE], creal(expected), 1e-9);
+    assert_near(found[PRODUCT_IM], cimag(expected), 1e-9);
   }
 }
 
