@@ -200,4 +200,5 @@ def on_split(split):
 def assert_average(results, name, value, error=0.0):
     """Within four combined standard errors."""
     mean, own_error = results[f"averages/{name}/mean"], results[f"averages/{name}/error"]
-    assert abs(mean - value) < 4 * np.hypot(own_error, error), f"{name} is {mean} +- {own_error}, not {value}"
+    print(f"{name} is {mean} +- {own_error}, against {value} +- {error}")
+    assert abs(mean - value) < 4 * np.hypot(own_error, error)

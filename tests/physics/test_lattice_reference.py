@@ -109,7 +109,7 @@ def test_the_probe_spinor_gives_its_actions_and_forces(reference, expected, monk
     assert "[  PASSED  ] 1 test" in done.stdout + done.stderr, done.stdout + done.stderr
 
 
-def assert_published(results, reference, **wanted):
+def published(reference, **wanted):
     with (reference / "lattice/ensemble_averages.csv").open() as file:
         rows = [
             row
@@ -117,7 +117,11 @@ def assert_published(results, reference, **wanted):
             if all(row[key] == str(value) for key, value in wanted.items())
         ]
     assert rows
-    for row in rows:
+    return rows
+
+
+def assert_published(results, reference, **wanted):
+    for row in published(reference, **wanted):
         name = row["observable"].replace("trace_Minv_over_12V", "condensate")
         assert_average(results, name, float(row["value"]), float(row["error"]))
 
@@ -183,30 +187,87 @@ def test_the_small_two_flavour_ensemble(run, reference, update):
     assert_average(results, "exp_minus_delta_h", 1)
 
 
-def dynamical(kappa, count):
-    update = {"algorithm": "hmc", "thermalize": 300, "count": count, "steps": 12, "hasenbusch": [0.15]}
-    return {"beta": 5.6, "start": "hot", "update": update, "quarks": {"kappa": kappa}}
+@LONG
+@pytest.mark.parametrize(("beta", "start"), [(5.685, "hot"), (5.7, "cold")])
+def test_long_runs_on_both_sides_of_the_transition(run, gpu, reference, beta, start):
+    update = {"thermalize": 1000, "count": 3000}
+    given = case(size=[32, 32, 32, 4], start=start, beta=beta, precision="single", update=update)
+    assert_published(run(given, device=gpu), reference, beta=beta, Ns=32, Nt=4)
 
 
-def flowed(until):
-    return {"update": {"thermalize": 500, "count": 2000}, "measure": {"every": 50, "flow": {"until": until}}}
+@LONG
+def test_long_runs_find_the_critical_coupling(run, gpu, reference):
+    """Where the susceptibility peaks, by reweighting a chain that is run a little off that."""
+    beta, size, bins = 5.691, [24, 24, 24, 4], 10
+    given = case(size=size, beta=beta, precision="single", update={"thermalize": 1000, "count": 30000})
+    results = run(given, device=gpu)
+    shifts = np.linspace(-0.006, 0.009, 301)
+    plaquettes, moduli = results["series/plaquette"], abs(results["series/polyakov"])
+    weights = np.exp(6 * np.prod(size) * np.outer(shifts, plaquettes - plaquettes.mean()))
+    binned = np.array([(weights * moduli**n).reshape(len(shifts), bins, -1).sum(2) for n in range(3)])
+
+    def peak(moments):
+        return beta + shifts[np.argmax(moments[2] / moments[0] - (moments[1] / moments[0]) ** 2, axis=0)]
+
+    found = peak(binned.sum(2))
+    error = np.sqrt(bins - 1) * peak(binned.sum(2, keepdims=True) - binned).std()
+    (row,) = published(reference, observable="beta_critical")
+    print(f"beta_c is {found} +- {error}")
+    assert abs(found - float(row["value"])) < 4 * np.hypot(error, float(row["error"]))
+    assert error < 0.0015
 
 
 @LONG
 @pytest.mark.parametrize(
-    ("space", "time", "keys"),
-    [
-        (32, 4, {"beta": 5.685, "start": "hot", "update": {"thermalize": 2000, "count": 20000}}),
-        (32, 4, {"beta": 5.7, "update": {"thermalize": 2000, "count": 20000}}),
-        (24, 48, {"beta": 5.96, **flowed(3.2)}),
-        (32, 64, {"beta": 6.17, **flowed(6)}),
-        (12, 24, dynamical(0.156, 500)),
-        (16, 32, dynamical(0.1575, 400) | {"measure": {"every": 10, "pion": {"fit": [10, 16]}}}),
-        (24, 32, dynamical(0.1575, 200)),
-    ],
+    ("beta", "space", "time", "every", "until"), [(5.96, 24, 48, 25, 3.1), (6.17, 32, 64, 40, 6)]
 )
-def test_long_ensembles_on_a_gpu(run, gpu, reference, space, time, keys):
-    results = run(case(size=[space] * 3 + [time], **keys), device=gpu, timeout=3600)
-    assert_published(
-        results, reference, flavours=2 * ("quarks" in keys), beta=keys["beta"], Ns=space, Nt=time
+def test_long_runs_give_the_flow_scale(run, gpu, reference, beta, space, time, every, until):
+    given = case(
+        size=[space] * 3 + [time],
+        beta=beta,
+        precision="single",
+        update={"thermalize": 10 * every, "count": 8 * every},
+        measure={"every": every, "flow": {"step": 0.05, "until": until}},
     )
+    assert_published(run(given, device=gpu), reference, beta=beta, Ns=space, Nt=time)
+
+
+# Long modes take hundreds of trajectories to relax, so these chains start from a quenched field of their own
+# r0 / a. Where that is much smoother than they are, two sweeps at a lower beta roughen its short modes.
+COARSE = [(5.95, {"thermalize": 300})]
+FINE = [(6.06, {"thermalize": 400}), (5.72, {"thermalize": 1, "overrelaxation": 0})]
+
+
+@LONG
+@pytest.mark.parametrize(
+    ("kappa", "space", "time", "stages", "update", "measure"),
+    [
+        (0.156, 12, 24, COARSE, {"thermalize": 30, "count": 100, "steps": 5, "hasenbusch": 0.15}, {}),
+        (
+            0.1575,
+            16,
+            32,
+            FINE,
+            {"thermalize": 20, "count": 50, "steps": 6},
+            {"every": 5, "pion": {"fit": [10, 16]}},
+        ),
+        (0.1575, 24, 32, FINE, {"thermalize": 15, "count": 27, "steps": 7}, {}),
+    ],
+    ids=["12", "16", "24"],
+)
+def test_long_runs_with_two_flavours(run, gpu, reference, kappa, space, time, stages, update, measure):
+    lattice, start = case(size=[space] * 3 + [time], precision="single"), "cold"
+    for beta, sweeps in stages:
+        quenched = {"start": start, "beta": beta, "update": sweeps | {"count": 1}, "save": {"every": 1}}
+        start = str(run(lattice | quenched, device=gpu).folder / "snapshots/000001.nersc")
+    hmc = {"algorithm": "hmc", "unchecked": 15, "hasenbusch": 0.153, "hasenbusch_steps": 1, "gauge_steps": 1}
+    dynamical = {
+        "start": start,
+        "beta": 5.6,
+        "update": hmc | {"force_residual": 1e-5} | update,
+        "quarks": {"kappa": kappa, "residual": 1e-8},
+        "measure": measure,
+    }
+    results = run(lattice | dynamical, device=gpu)
+    assert results["averages/acceptance/mean"] > 0.5
+    assert_published(results, reference, flavours=2, kappa=kappa, Ns=space, Nt=time)
