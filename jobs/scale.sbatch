@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # One point of a scaling study; `fieldwork-scale --slurm` submits it:  scale.sbatch DIR STEPS CASE ...
-#SBATCH --job-name=fieldwork-scale --time=0:30:00 --no-requeue
+# The points run one after another: two on one node would slow each other down.
+#SBATCH --job-name=fieldwork-scale --time=0:30:00 --no-requeue --dependency=singleton
 set -e
 export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK
 launch=(srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" fieldwork)

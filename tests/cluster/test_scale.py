@@ -39,7 +39,7 @@ def test_strong_study(solver):
 
 
 def test_weak_study_grows_the_work():
-    scale(
+    done = scale(
         CASES["lens"],
         "sources=null",
         "critical_lines=false",
@@ -50,6 +50,20 @@ def test_weak_study_grows_the_work():
     )
     works = [json.loads(Path(f"lens.scale/{ranks}x1/bench.json").read_text())["work"] for ranks in (1, 2)]
     assert works == [24 * 64, 24 * 128]
+    assert "grid.size.1=128\n" in done.stdout
+
+
+def test_failed_point_names_its_cause_and_spares_the_others():
+    too_many = 2 * os.cpu_count()
+    done = scale(CASES["nbody"], f"--ranks=1,{too_many}", "--device=cpu", status=1)
+    assert f"{too_many}x1 failed: mpirun has too few cores" in only_error(done.stderr)
+    assert [row["ranks"] for row in rows_of("nbody.scale")] == [1]
+
+
+def test_nothing_to_study():
+    assert "holds no study" in only_error(scale(".", status=2).stderr)
+    words = ("update=null", "measure=null", "save=null", "--ranks=1", CROWDED)
+    assert "no rate to study" in only_error(scale(CASES["lattice"], *words, status=2).stderr)
 
 
 def test_shared_cores_get_no_efficiency():
@@ -63,6 +77,7 @@ def test_shared_cores_get_no_efficiency():
     ("words", "cause"),
     [
         (["--ranks=1,2", "--weak=update.hits"], "gives that key no number"),
+        (["--ranks=1,2", "--weak=twist", "twist=0"], "no number above 0"),
         (["--ranks=1,2", "sise=3"], "unknown key"),
         (["--ranks=1,2", "--weak=size", "--exponent=0.2"], "with --ranks 2"),
         (["--ranks=2,2"], "repeats"),
@@ -81,6 +96,7 @@ def test_bad_study_is_refused_before_it_starts(words, cause):
         ([], "cell.0", "cell.0=2.25"),
         (["cell=[1, 1, 8]"], "cell", "cell.2=12"),
         (["cell=[1, 1, 8]", "cell.2=1e1"], "cell", "cell.2=15"),
+        (["cell=[2, 4, 0]"], "cell", "cell.1=6"),
         (["stop={steps: 100}"], "stop.steps", "stop.steps=150"),
     ],
 )

@@ -46,7 +46,7 @@ def parse_arguments() -> argparse.Namespace:
         "--exponent", type=float, default=1, help="it grows as ranks to this power; 0.5 suits a square's side"
     )
     add("--device", choices=["auto", "cpu", "gpu"], default="auto", help="with --slurm, auto means gpu")
-    add("--steps", type=count, help="ends each run after so many steps, with a checkpoint as its output")
+    add("--steps", type=count, help="ends each run after so many steps")
     add("--slurm", action="store_true", help="submits a job for each point, and waits for them")
     add("--launch", type=shlex.split, default=[], metavar="='OPTIONS'", help="more for mpirun, or for sbatch")
     add("-o", dest="folder", type=Path, help="by default the case's name with .scale")
@@ -78,7 +78,7 @@ def plan(given: argparse.Namespace) -> Study:
 def perform(study: Study, folder: Path, given: argparse.Namespace) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise Refusal(
-            f"{folder} is in use; choose another with -o, or report on it: fieldwork-scale {folder}"
+            f"{folder} is in use; remove it, choose another with -o, or report on it: fieldwork-scale {folder}"
         )
     folder.mkdir(parents=True, exist_ok=True)
     study.save(folder)
@@ -107,16 +107,15 @@ def report(study: Study, folder: Path) -> int:
         if row := table.read_row(point, folder / point.name):
             rows.append(row)
         else:
-            print(
-                f"error: {point.name} failed or has not ended; see {folder / point.name}/log", file=sys.stderr
-            )
+            print(f"error: {point.name} {table.why_no_row(folder / point.name)}", file=sys.stderr)
     if rows:
         table.set_efficiencies(rows)
         kind = f"Weak scaling in {study.weak_key}" if study.weak_key else "Strong scaling"
         title = f"{kind} of {Path(study.points[0].words[0]).name} on {rows[0].device}"
         table.write_csv(rows, folder / "scaling.csv")
         figure.draw(rows, title, folder / "scaling.png")
-        print(f"{table.as_text(rows)}\ntable and figure: {folder}/scaling.csv, {folder}/scaling.png")
+        print(table.as_text(rows, bool(study.weak_key)))
+        print(f"table and figure: {folder}/scaling.csv, {folder}/scaling.png")
     return int(len(rows) < len(study.points))
 
 
@@ -131,3 +130,5 @@ def main() -> int:
     except (Refusal, OSError) as refusal:
         print(f"error: {refusal}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        return 130

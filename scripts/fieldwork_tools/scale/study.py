@@ -34,6 +34,8 @@ class Study:
 
     @staticmethod
     def load(folder: Path) -> "Study":
+        if not (folder / "study.json").exists():
+            raise Refusal(f"{folder} holds no study; give a case file, or the folder of an earlier study")
         saved = json.loads((folder / "study.json").read_text())
         return Study(saved["weak_key"], saved["steps"], [Point(**point) for point in saved["points"]])
 
@@ -52,15 +54,21 @@ def given_value(case: Path, overrides: list[str], key: str) -> object:
     return value
 
 
-def weak_overrides(case: Path, overrides: list[str], key: str, factors: list[float]) -> list[str]:
-    """One for each factor. Of a list it is the last item that grows: that is the axis that ranks split.
-    A number that is written without a point stays whole."""
-    value = given_value(case, overrides, key)
-    if isinstance(value, list) and value:
-        return weak_overrides(case, overrides, f"{key}.{len(value) - 1}", factors)
+def size_in(value: object) -> float:
+    """0 for all but a positive number."""
     try:
-        number = float(str(value))
+        return max(float(str(value)), 0)
     except ValueError:
-        raise Refusal(f"--weak {key}: the case gives that key no number; add {key}=VALUE") from None
+        return 0
+
+
+def weak_overrides(case: Path, overrides: list[str], key: str, factors: list[float]) -> list[str]:
+    """One for each factor. Of a list the last positive item grows: that is the axis that ranks split, since
+    0 is a flat one. A number that is written without a point stays whole."""
+    value = given_value(case, overrides, key)
+    if isinstance(value, list) and (places := [place for place, item in enumerate(value) if size_in(item)]):
+        return weak_overrides(case, overrides, f"{key}.{places[-1]}", factors)
+    if not (number := size_in(value)):
+        raise Refusal(f"--weak {key}: the case gives that key no number above 0; add {key}=VALUE")
     is_count = number.is_integer() and "." not in str(value)
     return [f"{key}={round(number * factor) if is_count else number * factor}" for factor in factors]

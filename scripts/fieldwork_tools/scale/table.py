@@ -8,7 +8,7 @@ from pathlib import Path
 
 import h5py
 
-from fieldwork_tools.scale.study import Point
+from fieldwork_tools.scale.study import Point, Refusal
 
 PHASES = ("compute", "exchange", "output", "setup")
 
@@ -46,12 +46,27 @@ def run_seconds(folder: Path) -> dict[str, float]:
     return dict(json.loads(kept.read_text()))
 
 
+def read_log(folder: Path) -> list[str]:
+    return (folder / "log").read_text(errors="replace").splitlines() if (folder / "log").exists() else []
+
+
+def why_no_row(folder: Path) -> str:
+    if not (folder / "log").exists():
+        return "has not started"
+    log = read_log(folder)
+    causes = [line.partition("error: ")[2] for line in log if "error: " in line]
+    causes += ["mpirun has too few cores for it" for line in log if "not enough slots" in line]
+    return f"{f'failed: {causes[0]}' if causes else 'failed or has not ended'}; see {folder / 'log'}"
+
+
 def read_row(point: Point, folder: Path) -> Row | None:
     """None while the point has not ended well."""
-    log = (folder / "log").read_text(errors="replace").splitlines() if (folder / "log").exists() else []
+    log = read_log(folder)
     if not any(line.startswith(("results: ", "stopped by --max-steps")) for line in log):
         return None
     timed = json.loads((folder / "bench.json").read_text())
+    if not timed["rate"]:
+        raise Refusal(f"the case makes no {timed['unit']}, so it has no rate to study")
     warning = next((line for line in log if line.startswith("warning: placement: ")), "")
     cause = warning.removeprefix("warning: placement: ").partition(";")[0]
     return Row(
@@ -66,14 +81,14 @@ def set_efficiencies(rows: list[Row]) -> None:
         row.efficiency = row.rate / row.processors / (sound[0].rate / sound[0].processors)
 
 
-def as_text(rows: list[Row]) -> str:
+def as_text(rows: list[Row], is_weak: bool) -> str:
     lines = [f"{rows[0].solver} on {rows[0].device}; the rate is in {rows[0].unit} a second"]
     lines.append("".join(f"{name:>11}" for name in ("ranks", "threads", "rate", "efficiency", *PHASES)))
     for row in rows:
         efficiency = "none" if row.efficiency is None else f"{row.efficiency:.0%}"
         shares = (f"{row.share(phase):.0%}" for phase in PHASES)
         cells = (row.point.ranks, row.point.threads, f"{row.rate:.3e}", efficiency, *shares)
-        lines.append("".join(f"{cell:>11}" for cell in cells))
+        lines.append("".join(f"{cell:>11}" for cell in cells) + f"   {row.point.words[-1]}" * is_weak)
     lines += [f"{row.point.name} is no measure of scaling: {row.warning}" for row in rows if row.warning]
     return "\n".join(lines)
 
