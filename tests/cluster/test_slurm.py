@@ -61,12 +61,14 @@ def test_gpu_job_never_falls_back_on_the_cpu(slurm):
 
 
 def test_array(slurm):
-    number = submit(
-        slurm, "--array=0-3", "array.sbatch", CASES["blackhole"], "inclination", "20 45 70", *ON_CPU
-    )
+    Path("site.sh").write_text("gpu_partition=cards cpu_partition=cores\n")
+    words = ("array.sbatch", CASES["blackhole"], "inclination", "20 45 70", "-o", "my scan", *ON_CPU)
+    number = submit(slurm, "--array=0-3", "--gpus-per-task=0", *words, FIELDWORK_SITE="./site.sh")
     slurm.wait_until_idle()
+    assert slurm.job(number)["Partition"] == "cores"
     for inclination in (20, 45, 70):
-        assert f"inclination: {inclination}" in Results(f"inclination={inclination}.out").attrs["/"]["case"]
+        case = Results(f"my scan/inclination={inclination}.out").attrs["/"]["case"]
+        assert f"inclination: {inclination}" in case
     assert "only 3 values" in Path(f"slurm-{number}_3.out").read_text()
 
 
@@ -83,6 +85,23 @@ def test_long_run_requeues_itself(slurm, run):
     assert (job["JobState"], job["Restarts"]) == ("COMPLETED", "1"), log
     assert log.index("stopped by a signal") < log.index("resuming from") < log.index("results: ")
     assert_same_folder("run", run(*words, ranks=2, env={"OMP_NUM_THREADS": "1"}).folder)
+
+
+def test_preempted_job_resumes_and_a_cancelled_one_stays_so(slurm):
+    words = (CASES["nbody"], "bodies.count=500", "end_time=4000", "output_every=4", "-o", "run", *ON_CPU)
+    number = submit(slurm, "--cpus-per-task=1", "--requeue", "one_gpu.sbatch", *words, "--overwrite")
+    log = Path(f"slurm-{number}.out")
+    wait_for(Path("run/snapshots").exists)
+    slurm.call("scontrol", "requeue", number)
+    wait_for(lambda: "resuming from" in log.read_text(), pause=0.1)
+    slurm.call("scancel", number)
+    slurm.wait_until_idle()
+    number = submit(slurm, "--cpus-per-task=1", "long_run.sbatch", *words)
+    wait_for(lambda: "resuming from" in Path(f"slurm-{number}.out").read_text(), pause=0.1)
+    slurm.call("scancel", number)
+    slurm.wait_until_idle()
+    assert (slurm.job(number)["JobState"], slurm.job(number)["Restarts"]) == ("CANCELLED", "0")
+    assert log.read_text().count("stopped by a signal") == 2
 
 
 def test_lone_run_in_an_interactive_step(slurm):
@@ -106,3 +125,6 @@ def test_scaling_study(slurm):
             ("2", True),
         ]
     assert "2 ranks of 1 thread" in Path("lattice.scale/2x1/log").read_text()
+    times = slurm.call("squeue", "--states=all", "--name=fieldwork-scale", "--noheader", "--format=%S %e")
+    first, second = sorted(line.split() for line in times.splitlines())
+    assert first[1] <= second[0]
