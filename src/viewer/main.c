@@ -98,7 +98,7 @@ static fw_status perform(int argc, char **argv) {
   if (optind != argc - 1 || !*argv[optind])
     return fw_refuse("give the folder of one nbody run; see fieldwork-view --help");
   chosen.place = argv[optind];
-  FW_TRY(viewer_check_place(chosen.place));
+  FW_TRY(viewer_await_run(chosen.place));
   return chosen.frames ? viewer_write_frames(&canvas, &chosen) : viewer_show_window(&canvas, &chosen);
 }
 

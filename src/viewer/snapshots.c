@@ -1,5 +1,6 @@
 #include "viewer/snapshots.h"
 
+#include "core/log.h"
 #include "io/files.h"
 #include "io/hdf5_file.h"
 
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 // In nanoseconds; 0 for what is not there.
 static int64_t time_of_writing(const char *path) {
@@ -89,11 +91,22 @@ bool viewer_run_is_live(const char *place) {
          fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-fw_status viewer_check_place(const char *place) {
+static bool holds_a_run(const char *place) {
   FW_LOCAL_ARENA(arena);
-  if (viewer_run_is_live(place) || search(fw_path_in(&arena, place, "snapshots"), 0, 1) >= 0 ||
-      fw_is_hdf5(lone_file(&arena, place)))
-    return FW_OK;
-  return fw_refuse(
-      "%s has no snapshots and no results; give the folder of an nbody run with `snapshots: true`", place);
+  return viewer_run_is_live(place) || search(fw_path_in(&arena, place, "snapshots"), 0, 1) >= 0 ||
+         fw_is_hdf5(lone_file(&arena, place));
+}
+
+fw_status viewer_await_run(const char *place) {
+  enum { SECONDS = 10, LOOKS_A_SECOND = 10 };
+  for (int look = 0; !holds_a_run(place); look++) {
+    if (look == SECONDS * LOOKS_A_SECOND)
+      return fw_refuse(
+          "%s has no snapshots and no results; give the folder of an nbody run with `snapshots: true`",
+          place);
+    if (look == 0)
+      fw_say("waiting %d s for a run to start in %s", SECONDS, place);
+    usleep(1000000 / LOOKS_A_SECOND);
+  }
+  return FW_OK;
 }

@@ -16,8 +16,9 @@ struct viewer_snapshots {
   struct fw_arena arena;
 };
 
-// Refuses a place that has no bodies and will get none.
-fw_status viewer_check_place(const char *place);
+// Waits a little for a run that was started together with the viewer, and then refuses a place without
+// bodies.
+fw_status viewer_await_run(const char *place);
 
 bool viewer_run_is_live(const char *place);
 

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import h5py
@@ -39,18 +38,16 @@ def display():
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
+    program.wait_for(condition, pause=0.02)
 
 
 class Window:
     def __init__(self, display, words):
         self.display, self.saved = display, 0
         self.process = subprocess.Popen([VIEWER, *words], env=display, stdout=subprocess.PIPE, text=True)
-        self.id = wait_for(lambda: self.xdotool("search", "--onlyvisible", "--name", " - fieldwork-view"))
+        search = ("search", "--onlyvisible", "--name", " - fieldwork-view")
+        wait_for(lambda: self.xdotool(*search))
+        self.id = self.xdotool(*search)
         self.xdotool("windowfocus", "--sync", self.id)
 
     def xdotool(self, *words):
@@ -62,7 +59,7 @@ class Window:
         self.xdotool("key", "--delay", "8", *keys.split())
 
     def shows(self, text):
-        return wait_for(lambda: text in self.xdotool("getwindowname", self.id))
+        wait_for(lambda: text in self.xdotool("getwindowname", self.id))
 
     def picture(self):
         path = Path(f"view_{self.saved:03}.png")
@@ -137,6 +134,21 @@ def test_keys_turn_zoom_and_swap(view):
     assert "saved view_004.png" in window.quit()
 
 
+def test_dragging_turns_and_the_wheel_zooms(view):
+    write_snapshot(0)
+    window = view("run", "--half-width", "2.5")
+    window.shows("positions within 2.5")
+    for words in ("100 100", "mousedown 1", "175 100", "175 150", "mouseup 1", "300 300"):
+        move = ("mousemove", "--sync", "--window", window.id) if words[0].isdigit() else ()
+        window.xdotool(*move, *words.split())
+    dragged = turned(POSITIONS, "yx", [30, 20])
+    assert_shows(window.picture(), dragged, 2.5)
+    window.xdotool("click", "--repeat", "4", "--delay", "8", "5")
+    window.shows("positions within 5")
+    assert_shows(window.picture(), dragged, 5)
+    window.quit()
+
+
 def test_it_plays_steps_and_follows(view):
     for number in (0, 1, 4):
         write_snapshot(number, POSITIONS * (1 + number / 10))
@@ -191,6 +203,7 @@ def test_frames_take_the_view_from_options(display):
     start = turned(VELOCITIES, "xyz", [30, 0, 45])
     assert_shows(read_png("movie/frame_000000.png")[..., 0], start, 10.2)
     assert_shows(read_png("movie/frame_000001.png")[..., 0], turned(start, "y", 20), 10.2)
+    assert "already holds frames" in write_frames(display, "run", status=2).stderr
 
 
 @pytest.mark.parametrize("snapshots, frames", [("true", 9), ("false", 1)])
@@ -205,7 +218,6 @@ def test_frames_follow_a_live_run_to_its_end(display, snapshots, frames):
         "output_every=0.25",
     ]
     running = program.start("run", case, *words, "-o", "run", "--device", "cpu")
-    wait_for(lambda: Path("run/case.yaml").exists() or running.poll() is not None)
     assert f"{frames} frames" in write_frames(display, "run", "--half-width", "2").stdout
     program.finish(running)
     last = read_png(f"movie/frame_{frames - 1:06}.png")[..., 0]
