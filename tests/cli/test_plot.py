@@ -1,9 +1,9 @@
 """`fieldwork-plot`: that each kind of run gets its panels, and that these show the run's numbers."""
 
+import fcntl
 import importlib
-import os
+import itertools
 import resource
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,12 +11,14 @@ import h5py
 import numpy as np
 import pytest
 
-from program import CONFIG, ENVIRONMENT, PROGRAM, ROOT, fieldwork, only_error
+from program import CONFIG, ROOT, call, fieldwork, only_error
 
 pytest.importorskip("matplotlib")
 
 from matplotlib.figure import Figure
 
+from fieldwork_tools import interpreter
+from fieldwork_tools.plot.drawing import linear_norm, show_map
 from fieldwork_tools.plot.labels import with_error
 from fieldwork_tools.plot.page import save_page
 
@@ -27,16 +29,8 @@ GEOMETRY = "geometry_xy geometry_xz geometry_yz"
 
 
 def plot(*words, status=0, **options):
-    path = f"{PROGRAM.parent}:{os.environ['PATH']}"
-    done = subprocess.run(
-        [sys.executable, ROOT / "scripts/fieldwork-plot", *words],
-        env={**os.environ, **ENVIRONMENT, "PATH": path, "OPENBLAS_NUM_THREADS": "1"},
-        capture_output=True,
-        text=True,
-        **options,
-    )
-    assert done.returncode == status, done.stderr
-    return done
+    command = (sys.executable, ROOT / "scripts/fieldwork-plot")
+    return call(*command, *words, status=status, env={"OPENBLAS_NUM_THREADS": "1"}, **options)
 
 
 def panels_of(file):
@@ -143,6 +137,7 @@ def test_lens_maps_lines_and_images_lie_where_they_are(run):
     assert value_at(drawn(results, "mu"), 3, -1) == pytest.approx(1 / (1 - einstein / np.hypot(3, 1)))
     kappa = drawn(results, "kappa")
     assert np.allclose(np.hypot(*labelled(kappa, "critical lines").get_data()), einstein)
+    assert labelled(kappa, "critical lines").get_path_effects()
     expected = np.outer([0.5 + einstein, 0.5 - einstein], [0.8, 0.6])
     assert np.allclose(labelled(kappa, "images").get_offsets(), expected)
     assert "arcsec" in kappa.get_xlabel() and kappa.child_axes[0].get_ylabel() == r"$\kappa$"
@@ -235,6 +230,48 @@ def test_the_command_keeps_users_text_as_text(run):
 def test_an_unfinished_run_shows_its_series(case, words, names):
     fieldwork("run", CONFIG / f"{case}.yaml", *words.split(), "-o", "x", "--device", "cpu", status=75)
     assert plot("x", "--dpi", "30").stdout == f"x/figure.png: {names}\n"
+
+
+def test_a_figure_goes_with_the_results_that_it_shows():
+    words = ("run", ROOT / "tests/cases/nbody.yaml", "-o", "x", "--device", "cpu")
+    fieldwork(*words)
+    plot("x", "--dpi", "20")
+    plot("x", "--dpi", "20", "-o", "x/mine.png")
+    fieldwork(*words, "end_time=1", "--resume")
+    assert not Path("x/figure.png").exists() and len(list(Path("x/snapshots").iterdir())) == 9
+    assert plot("x/results.previous.h5", "--dpi", "20").stdout.startswith("x/results.previous.png: ")
+    names = Path("x/fieldwork.files").read_text()
+    with open("x/lock", "w") as lock:  # as a live run holds it
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        plot("x", "--dpi", "20")
+    assert Path("x/fieldwork.files").read_text() == names
+    plot("x/results.h5", "--dpi", "20")
+    fieldwork(*words, "--overwrite")
+    assert sorted(path.name for path in Path("x").glob("*.png")) == ["mine.png", "results.previous.png"]
+
+
+def test_tick_labels_stay_apart_and_a_narrow_map_has_a_full_color_bar():
+    shown, values = [], np.arange(50.0).reshape(25, 2)
+
+    def line(axes):
+        shown.append(axes)
+        axes.plot([0.6, 0.8], [0, 1])
+
+    def strip(axes):
+        shown.append(axes)
+        show_map(axes, (np.array([0, 2.5]), np.arange(25), values), "", "gray", linear_norm(values))
+
+    save_page({"line": line, "strip": strip}, "", Path("x.png"), 100)
+    boxes = [label.get_window_extent() for label in shown[0].get_xticklabels()]
+    assert min(right.x0 - left.x1 for left, right in itertools.pairwise(boxes)) > 10
+    assert shown[1].child_axes[0].bbox.width == pytest.approx(15, abs=1)
+
+
+def test_an_old_python_is_named(monkeypatch):
+    monkeypatch.setattr(sys, "version_info", (3, 9, 18))
+    monkeypatch.setattr(interpreter, "SYSTEM_PYTHON", sys.executable)
+    with pytest.raises(SystemExit, match=r"Python 3\.10"):
+        interpreter.need("sys")
 
 
 def test_a_geometry_is_drawn_without_its_run():

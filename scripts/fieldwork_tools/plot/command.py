@@ -11,6 +11,7 @@ import h5py
 import yaml
 
 from ..places import find_program
+from .folder import hand_to_run
 from .page import Panels, save_page
 
 SOLVERS = ("lens", "fdtd", "nbody", "blackhole", "lattice", "mandelbrot")
@@ -110,9 +111,13 @@ def perform(arguments: argparse.Namespace) -> None:
     if place.is_dir() or h5py.is_hdf5(place):
         if arguments.overrides:
             raise Refusal(f"'{arguments.overrides[0]}' follows a run; only a case takes key.path=value")
-        files = (place / "results.h5", place / "checkpoint.h5")
+        run = place if place.is_dir() else place.parent
+        files = (run / "results.h5", run / "checkpoint.h5")
         path = next((file for file in files if file.exists()), files[0]) if place.is_dir() else place
-        draw(path, output or path.with_name("figure.png"), path.resolve().parent.name, arguments)
+        figure = path.with_name("figure.png" if path in files else f"{path.stem}.png")
+        draw(path, output or figure, path.resolve().parent.name, arguments)
+        if not output and path in files:
+            hand_to_run(figure)
     else:
         with tempfile.TemporaryDirectory() as folder:
             path = write_geometry(place, arguments.overrides, Path(folder))
@@ -125,4 +130,6 @@ def main() -> int:
     except (Refusal, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, Refusal) else 1
+    except KeyboardInterrupt:
+        return 130
     return 0

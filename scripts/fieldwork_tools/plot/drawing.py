@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import LogLocator
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 from numpy.typing import NDArray
 
 from .labels import with_units
@@ -60,7 +61,8 @@ def edges(centers: Array) -> tuple[float, float]:
 
 
 def add_color_bar(axes: Axes, colored: ScalarMappable, label: str, extend: str = "neither") -> None:
-    place = axes.inset_axes((1.03, 0, 0.04, 1))
+    inches = axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # as wide on a narrow map
+    place = axes.inset_axes((0.11, 0, 0.15, 1), transform=blended_transform_factory(inches, axes.transAxes))
     norm, ticks = colored.norm, {}
     if isinstance(norm, LogNorm) and norm.vmax < 1000 * norm.vmin:  # powers of ten would be too few
         ticks = {"ticks": LogLocator(subs=(1, 2, 5)), "format": "%g"}

@@ -7,6 +7,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
+from matplotlib.patheffects import withStroke
 
 from .drawing import Array, Plane, add_color_bar, add_legend, centered_norm, linear_norm, log_norm, show_map
 from .labels import plain, with_units
@@ -95,6 +96,8 @@ def draw_map(results: h5py.File, name: str, axes: Axes) -> None:
     show_map(axes, (x, y, values), with_units(symbol, results["maps"][name]), colors, norm)
     if name in ("kappa", "mass") or (name == "mu" and "kappa" not in results["maps"]):
         draw_critical_lines(axes, results)
+        for lines in (*axes.lines, *axes.collections):  # they run through the brightest part of the map
+            lines.set_path_effects([withStroke(linewidth=1.6, foreground="k", alpha=0.6)])
     draw_images(axes, results)
     add_dark_legend(axes)
     label_sky(axes, title if name == "mass" else for_source(results, title))

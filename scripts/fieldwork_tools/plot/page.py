@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator
 from matplotlib.transforms import Bbox
 
 from .labels import plain
@@ -27,6 +28,13 @@ STYLE = {
     "lines.markersize": 4,
     "text.usetex": False,
 }
+
+
+def thin_ticks(axes: Axes) -> None:
+    """Matplotlib leaves room for labels of three digits, and longer ones run into each other."""
+    axes.apply_aspect()
+    if isinstance(axes.xaxis.get_major_locator(), AutoLocator):
+        axes.locator_params("x", nbins=min(max(axes.xaxis.get_tick_space(), 1), 6))
 
 
 def arrange(figure: Figure, columns: int) -> None:
@@ -51,6 +59,8 @@ def save_page(panels: Panels, title: str, path: Path, dpi: int) -> None:
         FigureCanvasAgg(figure)
         for draw in panels.values():
             draw(figure.add_axes((0, 0, 1, 1)))
+        for axes in figure.axes:
+            thin_ticks(axes)
         arrange(figure, 2 if len(panels) == 4 else min(len(panels), 3))
         if title:
             figure.suptitle(plain(title), y=1)

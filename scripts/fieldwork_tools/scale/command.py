@@ -78,7 +78,7 @@ def plan(given: argparse.Namespace) -> Study:
 def perform(study: Study, folder: Path, given: argparse.Namespace) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise Refusal(
-            f"{folder} is in use; remove it, choose another with -o, or report on it: fieldwork-scale {folder}"
+            f"{folder} is in use; remove it, choose another with -o, or report: fieldwork-scale {folder}"
         )
     folder.mkdir(parents=True, exist_ok=True)
     study.save(folder)
