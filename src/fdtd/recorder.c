@@ -160,8 +160,12 @@ fw_status fdtd_gather_sums(const struct fdtd_recorder *recorder, int member, int
       to[i] = factor * CMPLX(fdtd_real_at(grid, sums, own->first_point + i),
                              fdtd_real_at(grid, sums, stride + own->first_point + i));
   }
+  return fdtd_sum_phasors(values, recorder->points);
+}
+
+fw_status fdtd_sum_phasors(double complex *values, int64_t count) {
   const int64_t most = 1 << 28; // MPI counts are ints
-  for (int64_t done = 0; done < recorder->points; done += most)
-    FW_TRY(fw_sum_over_ranks((double *)(values + done), (int)(2 * fw_min(most, recorder->points - done))));
+  for (int64_t done = 0; done < count; done += most)
+    FW_TRY(fw_sum_over_ranks((double *)(values + done), (int)(2 * fw_min(most, count - done))));
   return FW_OK;
 }

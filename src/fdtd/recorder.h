@@ -51,3 +51,6 @@ double complex fdtd_sum_factor(const struct fdtd_grid *grid, int component, doub
 // Collective. Fills values[point], on every rank, with the transforms at one frequency.
 fw_status fdtd_gather_sums(const struct fdtd_recorder *recorder, int member, int64_t frequency,
                            double complex *values);
+
+// Collective. In place, over the ranks.
+fw_status fdtd_sum_phasors(double complex *values, int64_t count);

@@ -1,8 +1,8 @@
 #include "fdtd/spectra.h"
 
 #include "core/log.h"
+#include "fdtd/far_field.h"
 #include "fdtd/frames.h"
-#include "fdtd/surfaces.h"
 
 static fw_status gather(const struct fdtd_report *report, int member, int64_t f, double complex *values,
                         struct fdtd_surface *surface) {
@@ -126,8 +126,8 @@ static fw_status report_far_field(const struct fdtd_report *report, struct fdtd_
   for (int64_t at = 0; at < report->simulation->grid.members * frequency.count; at++) {
     struct fdtd_surface surface;
     FW_TRY(gather(report, (int)(at / frequency.count), at % frequency.count, values, &surface));
-    fdtd_far_field(&surface, e_theta + at * axes[1].count * axes[2].count,
-                   e_phi + at * axes[1].count * axes[2].count);
+    FW_TRY(fdtd_far_field(&surface, e_theta + at * axes[1].count * axes[2].count,
+                          e_phi + at * axes[1].count * axes[2].count));
   }
   return FW_OK;
 }
