@@ -7,6 +7,7 @@
 // first.
 #pragma once
 
+#include "cuda/fdtd/launch.cuh"
 #include "fdtd/physics.h"
 
 #include <cuda_pipeline.h>
@@ -53,13 +54,14 @@ static __device__ void store_cells(real *to, const cells &value) {
 struct fdtd_tiling {
   int rows;           // of threads; on a flat y each takes a run of planes of its own
   int tiles[2];       // along x and y
-  int first_row;      // of the first tile
+  int band;           // tiles that go through all planes before the next ones start
+  int first[2];       // the first tile's first cell and row
   int psi_first[3];   // where each axis's slots start in shared memory, in packs
   int psi_threads[3]; // the most threads of a block that are in each layer
   int shared_bytes, resident_blocks;
 };
 
-template <bool IS_FLAT, bool IS_MAGNETIC> struct march {
+template <bool IS_FLAT, bool IS_MAGNETIC, fdtd_idle IDLE> struct march {
   enum { FIELDS = 1 + IS_MAGNETIC }; // that have coefficients
 
   const fdtd_layout &layout;
@@ -70,11 +72,19 @@ template <bool IS_FLAT, bool IS_MAGNETIC> struct march {
   int x, y, first, end; // the planes to write
   int thread, threads, first_decay;
   int psi_slot[3];
-  unsigned at, psi_at[3], record_at; // within a plane
+  unsigned at, psi_at[3], record_at[2]; // within a plane
   bool is_stored, is_written, has_psi[2];
 
   __device__ bool is_plane(int z) const {
     return (unsigned)z < (unsigned)layout.size[2];
+  }
+
+  static __device__ bool is_stepped(int component) {
+    return !(IDLE >> component & 1);
+  }
+
+  static __device__ bool is_psi_stepped(int axis, int number) {
+    return is_stepped(3 * (number / 2) + (axis + 2 - number % 2) % 3);
   }
 
   __device__ bool is_in_layer(int axis, int z) const {
@@ -106,10 +116,11 @@ template <bool IS_FLAT, bool IS_MAGNETIC> struct march {
     const int bytes = is_stored && is_plane(z) ? sizeof(cells) : 0;
     const real *source = fields_in(from, is_plane(z) ? z : 0);
     FDTD_EACH (c, 3)
-      asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(
-                       (unsigned)__cvta_generic_to_shared(&slot(3 * field + c))),
-                   "l"(step_on(source, 3 * field + c, layout.pitch)), "r"(bytes)
-                   : "memory");
+      if (is_stepped(3 * field + c))
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(
+                         (unsigned)__cvta_generic_to_shared(&slot(3 * field + c))),
+                     "l"(step_on(source, 3 * field + c, layout.pitch)), "r"(bytes)
+                     : "memory");
   }
 
   // All that the first step needs on a plane.
@@ -119,15 +130,16 @@ template <bool IS_FLAT, bool IS_MAGNETIC> struct march {
     FDTD_EACH (axis, 3)
       if (is_in_layer(axis, z))
         FDTD_EACH (number, 4)
-          __pipeline_memcpy_async(&psi(axis, turn, number),
-                                  step_on(psi_in(from, axis, z), number, layout.layers[axis].slot),
-                                  sizeof(cells));
+          if (is_psi_stepped(axis, number))
+            __pipeline_memcpy_async(&psi(axis, turn, number),
+                                    step_on(psi_in(from, axis, z), number, layout.layers[axis].slot),
+                                    sizeof(cells));
   }
 
   __device__ int record(fdtd_field field, int z) const {
-    const unsigned segments = layout.size[1] * ((unsigned)layout.pitch / FDTD_SEGMENT);
+    const fdtd_index &index = layout.indices[field];
     const bool exists = is_stored && is_plane(z) && (field == FDTD_E || IS_MAGNETIC);
-    return exists ? __ldg(layout.records[field] + (uint64_t)(unsigned)z * segments + record_at) : 0;
+    return exists ? __ldg(index.records + fdtd_first_record(&index, 0, z) + record_at[field]) : 0;
   }
 
   __device__ cells &coefficient(fdtd_field field, int c, int z) const {
@@ -139,16 +151,17 @@ template <bool IS_FLAT, bool IS_MAGNETIC> struct march {
     const real *pool =
         step_on((const real *)layout.pool[field] + (unsigned)x % FDTD_SEGMENT, 3 * FDTD_SEGMENT, record);
     FDTD_EACH (c, 3)
-      asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(
-                       (unsigned)__cvta_generic_to_shared(&coefficient(field, c, z))),
-                   "l"(pool + c * FDTD_SEGMENT)
-                   : "memory");
+      if (is_stepped(3 * field + c))
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(
+                         (unsigned)__cvta_generic_to_shared(&coefficient(field, c, z))),
+                     "l"(pool + c * FDTD_SEGMENT)
+                     : "memory");
   }
 
   // For the block's planes, from its lowest on.
   __device__ void fetch_decays(int lowest, int planes) const {
     FDTD_EACH (field, 2) {
-      if (threadIdx.y == 0 && x < layout.pitch)
+      if (threadIdx.y == 0 && (unsigned)x < (unsigned)layout.pitch)
         decays.x[field][threadIdx.x] = *(const cells *)((const real *)layout.decay[0][field] + x);
       if (!IS_FLAT && threadIdx.x == 0 && y < layout.size[1])
         decays.y[field][threadIdx.y] = ((const real *)layout.decay[1][field])[y];
@@ -201,6 +214,8 @@ template <bool IS_FLAT, bool IS_MAGNETIC> struct march {
         decay.of[i] = axis == 1 ? decays.y[field][threadIdx.y] : decays.z[field][z - first_decay];
     cells values[2] = {psi(axis, turn, 2 * field), psi(axis, turn, 2 * field + 1)};
     FDTD_EACH (k, 2) {
+      if (!is_psi_stepped(axis, 2 * field + k))
+        continue;
       FDTD_EACH (i, PACK)
         slopes[k].of[i] = fdtd_stretch(slopes[k].of[i], decay.of[i], &values[k].of[i]);
       if (step == 0)
@@ -233,7 +248,8 @@ template <bool IS_FLAT, bool IS_MAGNETIC> struct march {
     }
     if (step == 1 && is_written && z >= first && z < end)
       FDTD_EACH (c, 3)
-        store_cells(step_on(fields_in(to, z), 3 * field + c, layout.pitch), value[c]);
+        if (is_stepped(3 * field + c))
+          store_cells(step_on(fields_in(to, z), 3 * field + c, layout.pitch), value[c]);
   }
 
   // turns[] are psi's places for the plane behind, this one and the next. records[][] are those of the last
@@ -275,13 +291,17 @@ template <bool IS_FLAT, bool IS_MAGNETIC> struct march {
       meet();
 
       __pipeline_wait_prior(1);
-      update(FDTD_E, 0, z, turns[1], e, h, h_behind);
-      update(FDTD_H, 1, z - 1, turns[0], h_behind, e_behind, e);
+      // Flat runs may be so short that it pays to leave out what nothing depends on.
+      if (!IS_FLAT || z >= first - 1)
+        update(FDTD_E, 0, z, turns[1], e, h, h_behind);
+      if (!IS_FLAT || z >= first)
+        update(FDTD_H, 1, z - 1, turns[0], h_behind, e_behind, e);
       offer(3, h_behind);
       offer(0, e_ahead);
       meet();
 
-      update(FDTD_E, 1, z - 1, turns[0], e_behind, h_behind, final_h);
+      if (!IS_FLAT || z > first)
+        update(FDTD_E, 1, z - 1, turns[0], e_behind, h_behind, final_h);
       offer(2, e);
       const int freed = turns[0];
       turns[0] = turns[1];
@@ -304,7 +324,7 @@ static __device__ bool is_off_rim(int place, int places, int rim, int start, int
 
 // The planes from `first` to `end` are cut into runs of `planes`. The last run, which is slow where it holds
 // a PML, is started first.
-template <bool IS_FLAT, bool IS_MAGNETIC>
+template <bool IS_FLAT, bool IS_MAGNETIC, fdtd_idle IDLE>
 static __global__ void __launch_bounds__(TILE_PACKS *MOST_TILE_ROWS, 1)
     take_two_steps(const __grid_constant__ fdtd_layout layout, const __grid_constant__ fdtd_tiling tiling,
                    const real *from, real *to, int first, int end, int planes) {
@@ -312,24 +332,28 @@ static __global__ void __launch_bounds__(TILE_PACKS *MOST_TILE_ROWS, 1)
   __shared__ decay_tables<IS_FLAT> decays;
   const int lane = threadIdx.x, row = threadIdx.y, rows = blockDim.y,
             tiles = tiling.tiles[0] * tiling.tiles[1];
-  const int tile = blockIdx.x % tiles, layer = (blockIdx.x + gridDim.x - tiles) % gridDim.x / tiles;
-  const int left = tile % tiling.tiles[0] * TILE_STEP;
-  const int top = tiling.first_row + tile / tiling.tiles[0] * (rows - 2 * RIM_ROWS);
+  const int layers = gridDim.x / tiles, earlier = blockIdx.x / (tiling.band * layers) * tiling.band;
+  const int band = min(tiling.band, tiles - earlier), place = blockIdx.x - earlier * layers;
+  const int tile = earlier + place % band, layer = (place / band + layers - 1) % layers;
+  const int left = tiling.first[0] + tile % tiling.tiles[0] * TILE_STEP;
+  const int top = tiling.first[1] + tile / tiling.tiles[0] * (rows - 2 * RIM_ROWS);
   const int width = (int)fw_round_up(layout.size[0], FDTD_SEGMENT);
   const int64_t part = blockIdx.y * layout.part;
 
-  march<IS_FLAT, IS_MAGNETIC> self = {layout, tiling, from + part,        to + part,
-                                      shared, decays, left + lane * PACK, IS_FLAT ? 0 : top + row};
+  march<IS_FLAT, IS_MAGNETIC, IDLE> self = {layout, tiling, from + part,        to + part,
+                                            shared, decays, left + lane * PACK, IS_FLAT ? 0 : top + row};
   self.first = first + (IS_FLAT ? layer * rows + row : layer) * planes;
   self.end = min(self.first + planes, end);
   self.thread = row * TILE_PACKS + lane;
   self.threads = rows * TILE_PACKS;
-  self.is_stored = self.x < width && self.y < layout.size[1] && self.first < end;
+  self.is_stored = (unsigned)self.x < (unsigned)width && self.y < layout.size[1] && self.first < end;
   self.is_written = self.is_stored && is_off_rim(lane, TILE_PACKS, 1, left, TILE_PACKS * PACK, width) &&
                     (IS_FLAT || is_off_rim(row, rows, RIM_ROWS, top, rows, layout.size[1])) &&
                     self.y >= layout.own_first[1] && self.y < layout.own_end[1];
   self.at = self.is_stored ? (unsigned)fdtd_offset(&layout, 0, self.x, self.y, 0) : 0;
-  self.record_at = self.y * ((unsigned)layout.pitch / FDTD_SEGMENT) + (unsigned)self.x / FDTD_SEGMENT;
+  FDTD_EACH (field, 2)
+    self.record_at[field] =
+        (unsigned)fdtd_first_record(&layout.indices[field], self.y, 0) + (unsigned)self.x / FDTD_SEGMENT;
   FDTD_EACH (axis, 3)
     self.psi_at[axis] = (unsigned)(fdtd_psi_offset(&layout, axis, self.x, self.y, 0) -
                                    (axis == 2 ? layout.layers[2].base : 0));
@@ -337,13 +361,14 @@ static __global__ void __launch_bounds__(TILE_PACKS *MOST_TILE_ROWS, 1)
   FDTD_EACH (axis, 2) {
     const fdtd_layer *pml = &layout.layers[axis];
     self.has_psi[axis] = self.is_stored && fdtd_is_in_layer(pml, axis ? self.y : self.x);
-    before[axis] =
-        fdtd_layer_cells_below(pml, axis ? self.y : self.x) - fdtd_layer_cells_below(pml, axis ? top : left);
+    before[axis] = fdtd_layer_cells_below(pml, axis ? self.y : self.x) -
+                   fdtd_layer_cells_below(pml, axis ? top : max(left, 0));
   }
   self.psi_slot[0] = tiling.psi_first[0] + row * (tiling.psi_threads[0] / rows) + before[0] / PACK;
   self.psi_slot[1] = tiling.psi_first[1] + before[1] * TILE_PACKS + lane;
   self.psi_slot[2] = tiling.psi_first[2] + self.thread;
   self.first_decay = first + layer * (IS_FLAT ? rows : 1) * planes - 3;
 
+  follow_last_kernel();
   self.run(IS_FLAT ? planes : self.end - self.first);
 }

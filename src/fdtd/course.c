@@ -4,6 +4,8 @@
 #include "fdtd/currents.h"
 #include "fdtd/frames.h"
 
+#include <string.h>
+
 enum { PASSES_A_CHECK = 2 * FDTD_CHUNK };
 
 // Cell steps in about a second, on a GPU and on some cores.
@@ -20,7 +22,7 @@ fw_status fdtd_enter_member(struct fdtd_simulation *simulation) {
   const int member = (int)simulation->course.member;
   struct fdtd_stepper *stepper = &simulation->stepper;
   fw_arena_free(&simulation->member_arena);
-  simulation->chunks[0] = simulation->chunks[1] = NULL;
+  memset(simulation->chunks, 0, sizeof simulation->chunks);
   if (fdtd_is_idle(&simulation->grid))
     return FW_OK;
   FW_LOCAL_ARENA(arena);
@@ -56,10 +58,13 @@ static fw_status send_inputs(struct fdtd_simulation *simulation, int64_t first_p
   const struct fdtd_feed *feed = &simulation->stepper.signals;
   const int64_t count = simulation->stepper.signal_count;
   double *signals = FW_NEW(&arena, double, count);
+  simulation->stepper.is_silent = simulation->job->purpose != FW_BENCH; // which is to time the sources too
   for (int step = 2 * first_slot; step < 2 * end_slot; step++) {
     fdtd_next_signals(&simulation->sources, 2 * first_pass + step, signals);
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
       fdtd_set_real(&simulation->grid, feed->host, step * count + i, signals[i]);
+      simulation->stepper.is_silent &= signals[i] == 0;
+    }
   }
   for (int i = 0; i < simulation->monitors.count; i++)
     FW_TRY(fdtd_send_phasors(&simulation->monitors.list[i].recorder, first_pass));
@@ -73,7 +78,7 @@ static fw_status take_passes(struct fdtd_simulation *simulation, int64_t first, 
   const int first_slot = (int)(first % FDTD_CHUNK), end_slot = first_slot + (int)(end - first);
   if (!fdtd_is_idle(&simulation->grid)) {
     FW_TRY(send_inputs(simulation, first - first_slot, first_slot, end_slot));
-    struct fw_recording **chunk = &simulation->chunks[engine->current];
+    struct fw_recording **chunk = &simulation->chunks[simulation->stepper.is_silent][engine->current];
     const bool is_whole = end - first == FDTD_CHUNK && simulation->grid.busy_ranks == 1;
     if (is_whole && !*chunk)
       FW_TRY(fw_stream_record(&simulation->member_device, engine->stream, put_chunk, simulation, chunk));
@@ -92,7 +97,7 @@ static fw_status measure_energy(const struct fdtd_simulation *simulation, int64_
   const double growth = simulation->scene.materials.current_count > 0 ? most_growth_with_poles : most_growth;
   if (isfinite(*energy) && (known[1] < 0 || *energy <= growth * known[0] || known[0] == 0))
     return FW_OK;
-  return fw_fail("the fields diverge by step %ld (time %g). Where a metal or a periodic structure runs into "
+  return fw_fail("the fields diverge by step %ld (time %g). Where a periodic structure or a metal runs into "
                  "the PML, use boundaries: absorber; else try smoothing: diagonal, or a lower courant",
                  2 * passes, 2 * (double)passes * simulation->grid.dt);
 }

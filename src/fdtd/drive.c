@@ -120,6 +120,8 @@ static void find_copies(const struct fdtd_drive *drive, int axis, int index, boo
 
 void fdtd_drive_curl(struct fdtd_drive *drive, int component, const int index[3], double complex weight,
                      int signal) {
+  if (drive->engine->layout.idle >> component & 1)
+    return;
   struct copies copies[3];
   for (int axis = 0; axis < 3; axis++)
     find_copies(drive, axis, index[axis], fdtd_is_half(component, axis), &copies[axis]);

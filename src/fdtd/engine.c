@@ -3,6 +3,7 @@
 #include "core/ranks.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { PACKED_REALS = 1 << 20, MARGIN_BYTES = 256 }; // rows are read one cell past their ends
 
@@ -48,6 +49,40 @@ static fw_status upload_profiles(struct fdtd_engine *engine, double index, int a
   return fdtd_upload_reals(grid, engine->device, &engine->layout.damping[axis][is_half], damping, count);
 }
 
+static fw_status upload_friction(struct fdtd_engine *engine, const struct fdtd_scene *scene, int axis,
+                                 int k) {
+  FW_LOCAL_ARENA(arena);
+  const struct fdtd_grid *grid = engine->grid;
+  const int count = axis == 0 ? grid->layout.pitch : grid->layout.size[axis];
+  double *friction = FW_NEW(&arena, double, count);
+  for (int i = 0; i < count; i++)
+    if (scene->damped[axis][2 * (grid->origin[axis] + i) > grid->cells[axis]] >> (axis + 1 + k) % 3 & 1)
+      friction[i] = 1 - pow(engine->decay[axis][0][i], 2);
+  return fdtd_upload_reals(grid, engine->device, &engine->layout.friction[axis][k], friction, count);
+}
+
+static fw_status upload_index(const struct fdtd_engine *engine, const int32_t *records,
+                              struct fdtd_index *index) {
+  const struct fdtd_layout *layout = &engine->layout;
+  const int64_t row = fdtd_first_segment(layout, 1, 0), plane = fdtd_first_segment(layout, 0, 1);
+  int planes = layout->size[2], rows = 1;
+  while (planes > 1 && memcmp(records + (planes - 1) * plane, records + (planes - 2) * plane,
+                              (size_t)plane * sizeof *records) == 0)
+    planes--;
+  for (int z = 0; z < planes; z++)
+    for (int y = layout->size[1] - 1; y >= rows; y--)
+      if (memcmp(records + z * plane + y * row, records + z * plane + (y - 1) * row,
+                 (size_t)row * sizeof *records) != 0)
+        rows = y + 1;
+  *index = (struct fdtd_index){NULL, planes - 1, rows - 1, (unsigned)(rows * row), (unsigned)row};
+  FW_LOCAL_ARENA(arena);
+  int32_t *kept = FW_NEW(&arena, int32_t, planes * row * rows);
+  for (int z = 0; z < planes; z++)
+    memcpy(kept + z * (int64_t)index->plane, records + z * plane, index->plane * sizeof *kept);
+  return fw_device_upload(engine->device, &index->records, kept,
+                          (size_t)planes * index->plane * sizeof *kept);
+}
+
 static fw_status allocate_with_margins(const struct fw_device *device, void **memory, size_t bytes) {
   char *start = NULL;
   FW_TRY(fw_device_allocate(device, &start, bytes + 2 * (size_t)MARGIN_BYTES));
@@ -71,12 +106,13 @@ fw_status fdtd_create_engine(const struct fw_device *device, const struct fdtd_s
   FW_TRY(fw_device_allocate(device, &engine->packed, PACKED_REALS * grid->real_bytes));
   FW_TRY(fw_device_allocate(device, &engine->energies, (size_t)grid->slab.count * sizeof(double)));
   for (int axis = 0; axis < 3; axis++)
-    for (int is_half = 0; is_half < 2; is_half++)
-      FW_TRY(upload_profiles(engine, sqrt(scene->all.base->eps * scene->all.base->mu), axis, is_half));
+    for (int i = 0; i < 2; i++) {
+      FW_TRY(upload_profiles(engine, sqrt(scene->all.base->eps * scene->all.base->mu), axis, i));
+      FW_TRY(upload_friction(engine, scene, axis, i));
+    }
   for (int field = 0; field < 1 + scene->is_magnetic; field++) {
     const struct fdtd_records *records = &medium->coefficients[field];
-    FW_TRY(fw_device_upload(device, &layout->records[field], records->of_segment,
-                            (size_t)fdtd_segment_count(layout) * sizeof(int32_t)));
+    FW_TRY(upload_index(engine, records->of_segment, &layout->indices[field]));
     FW_TRY(fdtd_upload_reals(grid, device, &layout->pool[field], records->values,
                              records->count * 3 * layout->segment));
   }

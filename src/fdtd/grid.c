@@ -7,8 +7,8 @@
 enum {
   MOST_CELLS_ALONG = 10000000,
   DEFAULT_LAYER_CELLS = 10,
-  FEWEST_PLANES = FDTD_GHOSTS + 1, // in a slab; the last may be a magnetic wall's
   LONG_AXIS = 32,
+  LONG_ROW = 192,
 };
 static const double most_cells = 1e14, whole_tolerance = 1e-6;
 
@@ -82,9 +82,14 @@ static int choose_turn(const struct fw_node *given) {
       if (sweep->items[i]->items[axis]->number != 0)
         cells[axis] = fmax(cells[axis], 1);
   }
-  if (cells[0] >= LONG_AXIS && cells[2] >= LONG_AXIS && cells[1] > 0)
-    return 0;
   int best = 0;
+  if (cells[0] >= LONG_AXIS && cells[2] >= LONG_AXIS && cells[1] > 0) {
+    // Slabs across a longer axis have smaller faces, and serve more ranks.
+    for (int turn = 1; turn < 3; turn++)
+      if (cells[(turn + 2) % 3] > 1.25 * cells[(best + 2) % 3] && cells[turn] >= fmin(cells[0], LONG_ROW))
+        best = turn;
+    return best;
+  }
   for (int turn = 1; turn < 3; turn++) {
     const double middle = cells[(turn + 1) % 3], best_middle = cells[(best + 1) % 3];
     if (middle < best_middle || (middle == best_middle && cells[turn] > cells[best]))
@@ -101,7 +106,8 @@ static fw_status read_thickness(struct fw_job *job, struct fdtd_grid *grid) {
   for (int axis = 0; axis < 3; axis++) {
     const enum fdtd_wall *walls = grid->walls[axis];
     const int layers = fdtd_is_absorbing(walls[0]) + fdtd_is_absorbing(walls[1]);
-    const int room = grid->cells[axis] - (walls[0] == FDTD_PMC || walls[1] == FDTD_PMC ? FEWEST_PLANES : 1);
+    const int room =
+        grid->cells[axis] - (walls[0] == FDTD_PMC || walls[1] == FDTD_PMC ? FDTD_FEWEST_PLANES : 1);
     if (layers && layers * ceil(grid->thickness - whole_tolerance) > room)
       return fw_refuse("%s: layers of thickness %g leave no room in the %g that the cell, which includes "
                        "them, measures along %c; enlarge the cell, or lower pml_thickness",
@@ -200,10 +206,6 @@ static void lay_out_axis(struct fdtd_grid *grid, int axis, int vector) {
 void fdtd_lay_out(const struct fw_job *job, bool has_phases, struct fdtd_grid *grid) {
   struct fdtd_layout *layout = &grid->layout;
   const int vector = (job->device.is_gpu ? 16 : 16 << job->device.instructions) / (int)grid->real_bytes;
-  grid->rank = job->rank;
-  grid->busy_ranks = (int)fw_max(fw_min(job->ranks, grid->points[2] / FEWEST_PLANES), 1);
-  grid->slab = fdtd_is_idle(grid) ? (struct fw_slab){grid->points[2], 0}
-                                  : fw_slab_of(grid->points[2], 1, job->rank, grid->busy_ranks);
   layout->parts = is_complex(grid, has_phases) ? 2 : 1;
   layout->segment = (int)fw_max(vector, 8);
   layout->courant = grid->courant;

@@ -9,6 +9,8 @@
 #include "fdtd/imaginary.h"
 #include "fdtd/layout.h"
 
+enum { FDTD_FEWEST_PLANES = FDTD_GHOSTS + 1 }; // in a slab; the last may be a magnetic wall's
+
 enum fdtd_wall { FDTD_PML, FDTD_ABSORBER, FDTD_PEC, FDTD_PMC, FDTD_PERIODIC };
 
 struct fdtd_grid {
@@ -29,13 +31,15 @@ struct fdtd_grid {
   size_t real_bytes;
   int rank, busy_ranks; // the others own nothing
   struct fw_slab slab;
+  int most_planes;           // in any rank's
   int origin[3];             // the global index of the layout's first cell
   struct fdtd_layout layout; // without what lies on the device
 };
 
 fw_status fdtd_read_grid(struct fw_job *job, struct fdtd_grid *grid);
 
-// `has_phases` says that a source carries the Bloch phase across the cell, which makes the fields complex.
+// Once the planes are dealt. `has_phases` says that a source carries the Bloch phase across the cell, which
+// makes the fields complex.
 void fdtd_lay_out(const struct fw_job *job, bool has_phases, struct fdtd_grid *grid);
 
 FW_INLINE bool fdtd_is_idle(const struct fdtd_grid *grid) {

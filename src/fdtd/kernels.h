@@ -5,23 +5,33 @@
 #include "core/device.h"
 #include "fdtd/layout.h"
 
+// Values that stages hand to each other, as [part][3][place][segment]. Segments that follow each other along
+// x have consecutive places, and place 0 holds zeros for those that have none.
+struct fdtd_shelf {
+  void *values;
+  int64_t stride; // from one component to the next
+};
+
 // An entry of a list: the segment that starts at this cell.
 struct fdtd_segment {
   int32_t x, y, z;
-  uint32_t special; // bit a: the next segment along axis a is on the list of special ones; bit 3: this one is
+  int32_t places[3]; // its own on a shelf, and those of the next segments along y and z
+  int32_t is_special;
 };
 
-// A segment whose E has more than the plain update.
+// A segment whose E has more than the plain update. Pairs are along y and z.
 struct fdtd_special {
   int32_t x, y, z;
   int32_t nodes[3]; // its record of off-diagonal terms, and those of the next segments along y and z; or 0
   int32_t first_pole, pole_count;
+  int32_t increment;                         // its place among the increments
+  int32_t own, ahead[2], behind[2], skew[2]; // among the curls; skew is ahead, and behind along the other
 };
 
 // Drude, Lorentz and conduction currents, on the device. An entry is one pole in one segment.
 struct fdtd_poles {
   const int32_t *pole_of; // [entry]
-  const void *constants;  // [pole][3], of fdtd_pole_step
+  const void *constants;  // [pole][4], of fdtd_pole_step
   const void *weights;    // [entry][3][segment]
   void *state;            // [entry][part][2][3][segment]: P, and its latest change
 };
@@ -33,6 +43,7 @@ struct fdtd_listed {
   int64_t count;
   void *state, *scratch;
   const void *nodes; // [record][3][segment + 1]: kappa_yz, kappa_zx, kappa_xy at the nodes, times dt/(4 h)
+  struct fdtd_shelf midway_h, curls, increments; // the first two have the same places
   struct fdtd_poles poles;
   int pole, variable; // for the stages that move one of them
 };
@@ -57,6 +68,19 @@ struct fdtd_wrap {
   int axis, ghost_count;
   struct fdtd_ghost ghosts[2 * FDTD_GHOSTS + 1];
   void *state;
+};
+
+// Consecutive values of a copy of the state, and where they lie in a parcel for another rank.
+enum { FDTD_LONGEST_SPAN = 64 };
+struct fdtd_span {
+  int64_t start, packed, length;
+};
+
+struct fdtd_parcel {
+  const struct fdtd_span *spans;
+  int64_t count;
+  void *state, *packed;
+  bool unpacks;
 };
 
 // A point of one component's lattice.
@@ -121,6 +145,7 @@ struct fdtd_packing {
   X(collect_pole, fdtd_listed)                                                                               \
   X(inject, fdtd_injection)                                                                                  \
   X(wrap, fdtd_wrap)                                                                                         \
+  X(carry, fdtd_parcel)                                                                                      \
   X(tap_first, fdtd_tapping)                                                                                 \
   X(tap_second, fdtd_tapping)                                                                                \
   X(sample, fdtd_sampling)                                                                                   \

@@ -27,20 +27,18 @@ static fw_status sum_energy(struct fw_stream *stream, const struct fdtd_layout *
 #define NUMBER_STAGE(name, type) name##_stage,
 enum stage { FDTD_STAGES(NUMBER_STAGE) STAGE_COUNT };
 
-// What a stage touches at each segment of its list, and one plane beyond. Segments lie far apart, so the
-// processor cannot guess.
-enum { STATE_E = 1, STATE_H = 2, SCRATCH_E = 4, SCRATCH_H = 8 };
+// The fields that a stage touches at each segment of its list, and one plane beyond. Segments lie far apart,
+// so the processor cannot guess.
+enum { TOUCHES_E = 1, TOUCHES_H = 2 };
 static const struct touches {
   unsigned own, beyond;
   bool lists_specials;
 } touches_of[STAGE_COUNT] = {
-    [foresee_h_stage] = {STATE_H | SCRATCH_H | STATE_E, STATE_E},
-    [foresee_curl_stage] = {SCRATCH_E | SCRATCH_H, 0, true},
-    [find_first_increment_stage] = {SCRATCH_H, SCRATCH_E, true},
-    [add_first_increment_stage] = {STATE_E | STATE_H, SCRATCH_H},
-    [add_second_poles_stage] = {STATE_E | STATE_H, 0, true},
-    [recall_curl_stage] = {STATE_H | SCRATCH_E, 0, true},
-    [add_second_tensor_stage] = {STATE_E, SCRATCH_E, true},
+    [foresee_h_stage] = {TOUCHES_E | TOUCHES_H, TOUCHES_E},
+    [add_first_increment_stage] = {TOUCHES_E | TOUCHES_H},
+    [add_second_poles_stage] = {TOUCHES_E | TOUCHES_H, 0, true},
+    [recall_curl_stage] = {TOUCHES_H, 0, true},
+    [add_second_tensor_stage] = {TOUCHES_E, 0, true},
 };
 
 FW_INLINE void call_item(const struct fdtd_listed *work, int64_t item, struct touches touches) {
@@ -51,10 +49,10 @@ FW_INLINE void call_item(const struct fdtd_listed *work, int64_t item, struct to
                                     ? fdtd_site_of(work, item, special->x, special->y, special->z)
                                     : fdtd_site_of(work, item, segment->x, segment->y, segment->z);
   const int64_t beyond = site.at[2] + 1 < work->layout.size[2] ? work->layout.plane : 0;
-  FDTD_EACH (i, 4)
+  FDTD_EACH (i, 2)
     FDTD_EACH (c, 3) {
-      const real *values = (const real *)(i < 2 ? work->state : work->scratch) +
-                           fdtd_site_offset(site, (enum fdtd_field)(i % 2)) + c * work->layout.pitch;
+      const real *values =
+          (const real *)work->state + fdtd_site_offset(site, (enum fdtd_field)i) + c * work->layout.pitch;
       if (touches.own >> i & 1)
         fdtd_call_to_cache(values);
       if (touches.beyond >> i & 1)

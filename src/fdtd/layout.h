@@ -32,6 +32,22 @@ FW_INLINE int fdtd_layer_cells_below(const struct fdtd_layer *layer, int index) 
   return (index < layer->low ? index : layer->low) + (index > layer->high ? index - layer->high : 0);
 }
 
+// Which record of coefficients each segment has, as [z][y][segment]. Later planes and rows are like the last
+// that it holds, so a field in a uniform medium stores nothing for each cell.
+struct fdtd_index {
+  const int32_t *records; // NULL for H where mu is 1 everywhere
+  int last_plane, last_row;
+  unsigned plane, row; // the strides
+};
+
+FW_INLINE int64_t fdtd_first_record(const struct fdtd_index *index, int y, int z) {
+  return (int64_t)((uint64_t)(unsigned)(z < index->last_plane ? z : index->last_plane) * index->plane +
+                   (unsigned)(y < index->last_row ? y : index->last_row) * index->row);
+}
+
+// The components that nothing drives, as bits. Where y is flat, the even ones never meet the odd ones.
+enum fdtd_idle { FDTD_NONE_IDLE = 0, FDTD_EVEN_IDLE = 025, FDTD_ODD_IDLE = 052 };
+
 // A copy of the state is `parts` stretches of reals: one, or the real and the imaginary part. In each, a row
 // holds the six components and psi along x, a plane its rows and psi along y, and psi along z comes last.
 // Beyond `size` all fields are zero, which is an electric wall.
@@ -39,6 +55,7 @@ struct fdtd_layout {
   int size[3];
   int own_first[3], own_end[3]; // the rest are ghosts
   bool is_flat[3];              // nothing varies along it; never x, and z only with y
+  enum fdtd_idle idle;
   int parts;
   int pitch;   // from one component to the next
   int segment; // consecutive cells along x that share a record of coefficients, or an entry of a list
@@ -47,11 +64,12 @@ struct fdtd_layout {
   double courant;
 
   // On the device.
-  const void *decay[3][2];   // the PML's b along an axis, at nodes and between them
-  const void *damping[3][2]; // the absorber's factor for a pass, likewise
-  const int32_t *records[2]; // of each field, [z][y][segment]; NULL for H where mu is 1 everywhere
-  const void *pool[2];       // [record][3][segment], dt/(eps h) or dt/(mu h); record 0 is zero
-  const void *zeros;         // a row of them
+  const void *decay[3][2];      // the PML's b along an axis, at nodes and between them
+  const void *damping[3][2];    // the absorber's factor for a pass, likewise
+  const void *friction[3][2];   // of fdtd_pole_step, at nodes, for the components axis + 1 and axis + 2
+  struct fdtd_index indices[2]; // of each field
+  const void *pool[2];          // [record][3][segment], dt/(eps h) or dt/(mu h); record 0 is zero
+  const void *zeros;            // a row of them
 };
 
 FW_INLINE int64_t fdtd_offset(const struct fdtd_layout *layout, int component, int x, int y, int z) {

@@ -4,13 +4,13 @@
 
 // Marks on a segment. A list holds whole segments, so only their first cells touch the one before along x.
 enum { CUT = 1, CUT_AT_START = 2, DISPERSIVE = 4, DISPERSIVE_AT_START = 8 };
-enum { IS_SPECIAL = 8 };
 
 struct marking {
   const struct fdtd_layout *layout;
   const struct fdtd_medium *medium;
   uint8_t *marks;
-  int64_t count, steps[3]; // from a segment to the next along each axis
+  int32_t *nodes, *curls, *increments; // each segment's record of nodes, and its places on the shelves; or 0
+  int64_t count, steps[3];             // from a segment to the next along each axis
 };
 
 static struct fdtd_segment segment_at(const struct marking *marking, int64_t segment) {
@@ -64,33 +64,60 @@ static fw_status upload_list(const struct fw_device *device, const void *entries
   return count ? fw_device_upload(device, &list->entries, entries, (size_t)count * size) : FW_OK;
 }
 
+static int32_t number_beside(const struct marking *marking, const int32_t *numbers, int64_t segment, int axis,
+                             int way) {
+  const int64_t other = segment < 0 ? -1 : beside(marking, segment, axis, way);
+  return other < 0 ? 0 : numbers[other];
+}
+
+// Gives each segment of the rim a place. A row starts after an empty one, so that the row before ends in
+// zeros.
 static fw_status list_rim(const struct marking *marking, const struct fw_device *device, unsigned kinds,
-                          struct fdtd_list *list) {
+                          int32_t *places, struct fdtd_list *list, int32_t *place_count) {
   FW_LOCAL_ARENA(arena);
-  uint8_t *flags = FW_NEW(&arena, uint8_t, marking->count);
   for (int64_t segment = 0; segment < marking->count; segment++)
     if (marking->marks[segment] & kinds) {
-      flags[segment] |= IS_SPECIAL;
+      places[segment] = 1;
       for (int axis = !(marking->marks[segment] & 2 * kinds); axis < 3; axis++) {
         const int64_t before = beside(marking, segment, axis, -1);
-        if (before >= 0)
-          flags[before] |= 1 << axis;
+        places[before < 0 ? segment : before] = 1;
       }
+    }
+  *place_count = 1;
+  for (int64_t segment = 0; segment < marking->count; segment++)
+    if (places[segment]) {
+      *place_count += segment % marking->steps[1] == 0;
+      places[segment] = (*place_count)++;
     }
   struct fdtd_segment *entries = NULL;
   int64_t count = 0;
   for (int64_t segment = 0; segment < marking->count; segment++)
-    if (flags[segment]) {
-      *FW_APPEND(&arena, entries, count) = segment_at(marking, segment);
-      entries[count - 1].special = flags[segment];
+    if (places[segment]) {
+      struct fdtd_segment entry = segment_at(marking, segment);
+      for (int axis = 0; axis < 3; axis++)
+        entry.places[axis] = number_beside(marking, places, segment, axis, axis > 0);
+      entry.is_special = marking->marks[segment] & kinds;
+      *FW_APPEND(&arena, entries, count) = entry;
     }
   return upload_list(device, entries, count, sizeof *entries, list);
 }
 
-// `numbers` has each cut segment's place in the records of nodes. Each ends with the next segment's first
-// cell.
+// With a margin at each end, since places are read one cell past theirs.
+static fw_status create_shelf(const struct fdtd_engine *engine, int32_t place_count,
+                              struct fdtd_shelf *shelf) {
+  const struct fdtd_layout *layout = &engine->layout;
+  void *start = NULL;
+  shelf->stride = ((int64_t)place_count + 2) * layout->segment;
+  FW_TRY(fw_device_allocate(engine->device, &start,
+                            (size_t)(3 * layout->parts * shelf->stride) * engine->grid->real_bytes));
+  shelf->values = fdtd_reals_after(engine->grid, start, layout->segment);
+  return FW_OK;
+}
+
+// Each record ends with the next segment's first cell.
 static fw_status upload_nodes(const struct marking *marking, const struct fdtd_engine *engine,
-                              int32_t *numbers, struct fdtd_lists *lists) {
+                              struct fdtd_lists *lists) {
+  int32_t *numbers = marking->nodes;
   const struct fdtd_records *nodes = &marking->medium->nodes;
   const int length = marking->layout->segment;
   int32_t count = 1;
@@ -113,8 +140,8 @@ static fw_status upload_nodes(const struct marking *marking, const struct fdtd_e
                            (int64_t)count * 3 * (length + 1));
 }
 
-static fw_status list_special(const struct marking *marking, const struct fw_device *device,
-                              const int32_t *numbers, unsigned kinds, struct fdtd_list *list) {
+static fw_status list_special(const struct marking *marking, const struct fw_device *device, unsigned kinds,
+                              struct fdtd_list *list) {
   FW_LOCAL_ARENA(arena);
   const struct fdtd_medium *medium = marking->medium;
   struct fdtd_special *entries = NULL;
@@ -124,13 +151,22 @@ static fw_status list_special(const struct marking *marking, const struct fw_dev
     if (!marking->marks[segment])
       continue;
     const struct fdtd_segment at = segment_at(marking, segment);
-    struct fdtd_special entry = {at.x, at.y, at.z, {numbers[segment]}, poles};
+    struct fdtd_special entry = {at.x,
+                                 at.y,
+                                 at.z,
+                                 {marking->nodes[segment]},
+                                 poles,
+                                 .increment = marking->increments[segment],
+                                 .own = marking->curls[segment]};
     for (; filling < medium->filling_count && medium->fillings[filling].segment == segment; filling++)
       poles += medium->fillings[filling].material->current_count;
     entry.pole_count = poles - entry.first_pole;
-    for (int axis = 1; axis < 3; axis++) {
-      const int64_t next = beside(marking, segment, axis, 1);
-      entry.nodes[axis] = next < 0 ? 0 : numbers[next];
+    for (int axis = 1; axis < 3 && marking->marks[segment] & CUT; axis++) {
+      entry.nodes[axis] = number_beside(marking, marking->nodes, segment, axis, 1);
+      entry.ahead[axis - 1] = number_beside(marking, marking->curls, segment, axis, 1);
+      entry.behind[axis - 1] = number_beside(marking, marking->curls, segment, axis, -1);
+      entry.skew[axis - 1] =
+          number_beside(marking, marking->curls, beside(marking, segment, axis, 1), 3 - axis, -1);
     }
     if (marking->marks[segment] & kinds)
       *FW_APPEND(&arena, entries, count) = entry;
@@ -143,12 +179,12 @@ static fw_status upload_poles(const struct fdtd_engine *engine, const struct fdt
   FW_LOCAL_ARENA(arena);
   const struct fdtd_grid *grid = engine->grid;
   const int length = 3 * grid->layout.segment;
-  double(*constants)[3] = fw_allocate(&arena, (size_t)materials->current_count, sizeof *constants);
+  double(*constants)[4] = fw_allocate(&arena, (size_t)materials->current_count, sizeof *constants);
   for (const struct fdtd_material *material = materials->list; material < materials->list + materials->count;
        material++)
     fdtd_current_constants(grid, material, constants + material->first_current);
   FW_TRY(fdtd_upload_reals(grid, engine->device, &lists->poles.constants, constants[0],
-                           3 * materials->current_count));
+                           4 * materials->current_count));
   int64_t count = 0;
   for (int64_t i = 0; i < medium->filling_count; i++)
     count += medium->fillings[i].material->current_count;
@@ -203,21 +239,29 @@ fw_status fdtd_create_lists(const struct fdtd_engine *engine, const struct fdtd_
   struct marking marking = {layout,
                             medium,
                             FW_NEW(&arena, uint8_t, count),
+                            FW_NEW(&arena, int32_t, count),
+                            FW_NEW(&arena, int32_t, count),
+                            FW_NEW(&arena, int32_t, count),
                             count,
                             {1, fdtd_first_segment(layout, 1, 0), fdtd_first_segment(layout, 0, 1)}};
-  int32_t *numbers = FW_NEW(&arena, int32_t, count);
   mark_segments(&marking);
-  FW_TRY(upload_nodes(&marking, engine, numbers, lists));
+  FW_TRY(upload_nodes(&marking, engine, lists));
   FW_TRY(upload_poles(engine, &scene->materials, medium, lists));
-  FW_TRY(list_special(&marking, engine->device, numbers, CUT, &lists->cut));
-  FW_TRY(list_special(&marking, engine->device, numbers, DISPERSIVE, &lists->dispersive));
-  FW_TRY(list_special(&marking, engine->device, numbers, CUT | DISPERSIVE, &lists->special));
-  FW_TRY(list_rim(&marking, engine->device, CUT, &lists->cut_rim));
-  return list_rim(&marking, engine->device, CUT | DISPERSIVE, &lists->special_rim);
+  int32_t places = 0;
+  FW_TRY(list_rim(&marking, engine->device, CUT, marking.curls, &lists->cut_rim, &places));
+  FW_TRY(create_shelf(engine, places, &lists->midway_h));
+  FW_TRY(create_shelf(engine, places, &lists->curls));
+  FW_TRY(
+      list_rim(&marking, engine->device, CUT | DISPERSIVE, marking.increments, &lists->special_rim, &places));
+  FW_TRY(create_shelf(engine, places, &lists->increments));
+  FW_TRY(list_special(&marking, engine->device, CUT, &lists->cut));
+  FW_TRY(list_special(&marking, engine->device, DISPERSIVE, &lists->dispersive));
+  return list_special(&marking, engine->device, CUT | DISPERSIVE, &lists->special);
 }
 
 struct fdtd_listed fdtd_work_on(const struct fdtd_engine *engine, const struct fdtd_lists *lists,
                                 struct fdtd_list list, int state) {
-  return (struct fdtd_listed){engine->layout,         list.entries, list.count,  engine->copies[state],
-                              engine->copies[!state], lists->nodes, lists->poles};
+  return (struct fdtd_listed){engine->layout,         list.entries, list.count,      engine->copies[state],
+                              engine->copies[!state], lists->nodes, lists->midway_h, lists->curls,
+                              lists->increments,      lists->poles};
 }

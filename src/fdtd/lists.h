@@ -15,6 +15,7 @@ struct fdtd_lists {
   // Of struct fdtd_segment. A rim holds a list and the segments whose H differentiates its E.
   struct fdtd_list cut_rim, special_rim, absorbing;
 
+  struct fdtd_shelf midway_h, curls, increments;
   const void *nodes;
   struct fdtd_poles poles;
   size_t pole_state_bytes;

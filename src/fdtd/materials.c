@@ -93,8 +93,18 @@ fw_status fdtd_check_stability(const struct fdtd_grid *grid, const struct fdtd_m
                    to_two_digits(grid->courant * stable_scale(material, grid->dt, needed, 2), floor), finer);
 }
 
+// The most that -eps comes to, over the part of d(w eps)/dw that the pole's motion holds: 1 for a Drude pole,
+// and less for a resonance, whose band of negative eps is narrow.
+static double friction_share(const struct fdtd_material *material, const struct fdtd_pole *pole) {
+  double strength = 0;
+  for (int64_t i = 0; i < material->pole_count; i++)
+    strength += material->poles[i].strength;
+  const double top = sqrt(pole->resonance * pole->resonance + strength / material->eps);
+  return (top - pole->resonance) / (top + pole->resonance);
+}
+
 void fdtd_current_constants(const struct fdtd_grid *grid, const struct fdtd_material *material,
-                            double (*constants)[3]) {
+                            double (*constants)[4]) {
   const double dt = grid->dt;
   for (int64_t i = 0; i < material->pole_count; i++) {
     const struct fdtd_pole *pole = &material->poles[i];
@@ -102,10 +112,11 @@ void fdtd_current_constants(const struct fdtd_grid *grid, const struct fdtd_mate
     constants[i][0] = (1 - loss) / (1 + loss);
     constants[i][1] = -pow(pole->resonance * dt, 2) / (1 + loss);
     constants[i][2] = pole->strength * dt * grid->h / (1 + loss);
+    constants[i][3] = friction_share(material, pole);
   }
   // The current of the old E. That of the change in E is in the coefficient, as conductivity dt/2 on eps.
   if (material->conductivity > 0)
-    memcpy(constants[material->pole_count], (double[3]){0, 0, material->conductivity * grid->h},
+    memcpy(constants[material->pole_count], (double[4]){0, 0, material->conductivity * grid->h},
            sizeof *constants);
 }
 

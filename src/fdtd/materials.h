@@ -36,7 +36,7 @@ fw_status fdtd_check_stability(const struct fdtd_grid *grid, const struct fdtd_m
 
 // The constants of fdtd_pole_step, for each current of the material.
 void fdtd_current_constants(const struct fdtd_grid *grid, const struct fdtd_material *material,
-                            double (*constants)[3]);
+                            double (*constants)[4]);
 
 // What the poles and the conductivity add to eps.
 double complex fdtd_susceptibility(const struct fdtd_material *material, double frequency);

@@ -26,6 +26,26 @@ FW_KERNEL_INLINE struct fdtd_site fdtd_site_of(const struct fdtd_listed *work, i
   const struct type entry = ((const struct type *)work->list)[fdtd_entry_of(work, item)];                    \
   const struct fdtd_site site = fdtd_site_of(work, item, entry.x, entry.y, entry.z)
 
+FW_KERNEL_INLINE real *fdtd_on_shelf(struct fdtd_shelf shelf, struct fdtd_site site, int place, int c) {
+  return (real *)shelf.values + (3 * site.part + c) * shelf.stride + (int64_t)place * FDTD_SEGMENT +
+         (unsigned)site.at[0] % FDTD_SEGMENT;
+}
+
+FW_KERNEL_INLINE void fdtd_shelve(struct fdtd_shelf shelf, struct fdtd_site site, int place,
+                                  struct fdtd_vector vector) {
+  FDTD_EACH (c, 3)
+    fdtd_store(fdtd_on_shelf(shelf, site, place, c), vector.of[c]);
+}
+
+// Of a field on a shelf. `beside` has the places along y and z that the update looks to.
+FW_KERNEL_INLINE struct fdtd_slopes fdtd_shelf_slopes(struct fdtd_shelf shelf, struct fdtd_site site,
+                                                      enum fdtd_field updated, int own,
+                                                      const int32_t beside[2]) {
+  return fdtd_row_slopes(updated, fdtd_on_shelf(shelf, site, own, 0),
+                         fdtd_on_shelf(shelf, site, beside[0], 0), fdtd_on_shelf(shelf, site, beside[1], 0),
+                         shelf.stride, false);
+}
+
 FW_KERNEL_INLINE real *fdtd_pole_variable(const struct fdtd_listed *work, struct fdtd_site site,
                                           int64_t entry, int variable) {
   return (real *)work->poles.state +
@@ -44,15 +64,22 @@ FW_KERNEL_INLINE void fdtd_step_poles(const struct fdtd_listed *work, struct fdt
                                       struct fdtd_site site, struct fdtd_vector e,
                                       struct fdtd_vector *total) {
   const struct fdtd_vector coefficient = fdtd_site_coefficients(site, FDTD_E);
+  struct fdtd_vector friction = {{lanes_of(0), lanes_of(0), lanes_of(0)}};
+  FDTD_EACH (axis, 3)
+    if (fdtd_site_has_psi(site, axis))
+      FDTD_EACH (k, 2) {
+        lanes *own = &friction.of[(axis + 1 + k) % 3];
+        *own += (1 - *own) * fdtd_site_profile(site, work->layout.friction[axis][k], axis);
+      }
   for (int entry = special.first_pole; entry < special.first_pole + special.pole_count; entry++) {
-    const real *constants = (const real *)work->poles.constants + 3 * work->poles.pole_of[entry];
+    const real *constants = (const real *)work->poles.constants + 4 * work->poles.pole_of[entry];
     real *ps = fdtd_pole_variable(work, site, entry, 0), *changes = fdtd_pole_variable(work, site, entry, 1);
     const struct fdtd_vector weight = fdtd_pole_weights(work, site, entry);
     struct fdtd_vector p = fdtd_load_vector(ps, FDTD_SEGMENT),
                        change = fdtd_load_vector(changes, FDTD_SEGMENT);
     FDTD_EACH (c, 3)
-      total->of[c] -=
-          coefficient.of[c] * fdtd_pole_step(constants, weight.of[c] * e.of[c], &p.of[c], &change.of[c]);
+      total->of[c] -= coefficient.of[c] * fdtd_pole_step(constants, friction.of[c], weight.of[c] * e.of[c],
+                                                         &p.of[c], &change.of[c]);
     FDTD_EACH (c, 3) {
       fdtd_store(ps + c * FDTD_SEGMENT, p.of[c]);
       fdtd_store(changes + c * FDTD_SEGMENT, change.of[c]);
@@ -60,46 +87,44 @@ FW_KERNEL_INLINE void fdtd_step_poles(const struct fdtd_listed *work, struct fdt
   }
 }
 
-// The off-diagonal terms of the curl that lies in the scratch's E: from two edges to a node, through kappa
-// there, and from two nodes to an edge. Stale values in the scratch meet only zeros of kappa.
+// The off-diagonal terms of the shelved curl: from two edges to a node, through kappa there, and from two
+// nodes to an edge. What is read from a place that is not a neighbour's meets only zeros of kappa.
 FW_KERNEL_INLINE struct fdtd_vector fdtd_tensor_terms(const struct fdtd_listed *work,
                                                       struct fdtd_special special, struct fdtd_site site) {
-  const struct fdtd_layout *layout = site.layout;
-  const real *curl = (const real *)work->scratch + fdtd_site_offset(site, FDTD_E);
   const real *nodes = (const real *)work->nodes + site.at[0] % FDTD_SEGMENT;
   const int64_t record = 3 * (FDTD_SEGMENT + 1);
-  int64_t ahead[3], behind[3];
-  FDTD_EACH (axis, 3) {
-    ahead[axis] = axis == 0 || site.at[axis] + 1 < layout->size[axis] ? fdtd_axis_step(layout, axis) : 0;
-    behind[axis] = axis == 0 || site.at[axis] > 0 ? fdtd_axis_step(layout, axis) : 0;
-  }
+  const int ahead[3] = {special.own, special.ahead[0], special.ahead[1]};
+  const int behind[3] = {special.own, special.behind[0], special.behind[1]};
   struct fdtd_vector terms;
   FDTD_EACH (a, 3) {
     terms.of[a] = lanes_of(0);
     FDTD_EACH (k, 2) {
       const int b = (a + 1 + k) % 3, pair = (3 - a - b) * (FDTD_SEGMENT + 1);
-      const real *edge = curl + b * layout->pitch;
+      const int skew = a == 0 ? behind[b] : b == 0 ? ahead[a] : special.skew[a == 2];
       const lanes near = lanes_load(nodes + special.nodes[0] * record + pair);
       const lanes far = lanes_load(nodes + special.nodes[a] * record + pair + (a == 0));
-      terms.of[a] += near * (lanes_load(edge) + lanes_load(edge - behind[b])) +
-                     far * (lanes_load(edge + ahead[a]) + lanes_load(edge + ahead[a] - behind[b]));
+      terms.of[a] += near * (lanes_load(fdtd_on_shelf(work->curls, site, special.own, b)) +
+                             lanes_load(fdtd_on_shelf(work->curls, site, behind[b], b) - (b == 0))) +
+                     far * (lanes_load(fdtd_on_shelf(work->curls, site, ahead[a], b) + (a == 0)) +
+                            lanes_load(fdtd_on_shelf(work->curls, site, skew, b) + (a == 0) - (b == 0)));
     }
   }
   return terms;
 }
 
-// Before a pass: the first step's H, and its curl, into the scratch.
+// Before a pass: the first step's H, and its curl.
 FW_KERNEL_INLINE void fdtd_foresee_h(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_segment);
-  fdtd_site_store(site, work->scratch, FDTD_H, fdtd_midway_h(site, work->state));
+  fdtd_shelve(work->midway_h, site, entry.places[0], fdtd_midway_h(site, work->state));
 }
 
 FW_KERNEL_INLINE void fdtd_foresee_curl(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_special);
-  fdtd_site_store(site, work->scratch, FDTD_E, fdtd_coming_curl(site, work->scratch, work->state, FDTD_E));
+  const struct fdtd_slopes slopes = fdtd_shelf_slopes(work->midway_h, site, FDTD_E, entry.own, entry.behind);
+  fdtd_shelve(work->curls, site, entry.own, fdtd_coming_curl(site, slopes, work->state, FDTD_E));
 }
 
-// What the first step adds to the plain update of E, into the scratch's H.
+// What the first step adds to the plain update of E.
 FW_KERNEL_INLINE void fdtd_find_first_increment(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_special);
   struct fdtd_vector increment = {{lanes_of(0), lanes_of(0), lanes_of(0)}};
@@ -107,32 +132,23 @@ FW_KERNEL_INLINE void fdtd_find_first_increment(const struct fdtd_listed *work, 
     increment = fdtd_tensor_terms(work, entry, site);
   if (entry.pole_count)
     fdtd_step_poles(work, entry, site, fdtd_site_load(site, work->state, FDTD_E), &increment);
-  fdtd_site_store(site, work->scratch, FDTD_H, increment);
+  fdtd_shelve(work->increments, site, entry.increment, increment);
 }
 
 // Adds that to E ahead of time, and to H and its psi what undoes the effect of this on them.
 FW_KERNEL_INLINE void fdtd_add_first_increment(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_segment);
   const struct fdtd_layout *layout = site.layout;
-  const real *increments = (const real *)work->scratch + fdtd_site_offset(site, FDTD_H);
-  const real *zeros = (const real *)layout->zeros;
-  const bool is_special = entry.special & 8;
-  const struct fdtd_vector own = fdtd_load_vector(is_special ? increments : zeros, layout->pitch);
-  const lane_mask ends_segment = lanes_indices() == (real)(FDTD_SEGMENT - 1 - site.at[0] % FDTD_SEGMENT);
-  const lane_mask has_next =
-      lanes_select(ends_segment, lanes_of(entry.special & 1), lanes_of(is_special)) > 0;
-  struct fdtd_slopes slopes;
-  FDTD_EACH (axis, 3)
-    FDTD_EACH (k, 2) {
-      const int c = (axis + 1 + k) % 3;
-      const real *next =
-          axis == 0 || entry.special >> axis & 1 ? increments + fdtd_axis_step(layout, axis) : zeros;
-      const lanes beside = lanes_load(next + c * layout->pitch);
-      slopes.of[axis][k] =
-          fdtd_slope(FDTD_H, own.of[c], axis == 0 ? lanes_select(has_next, beside, lanes_of(0)) : beside);
-    }
-  fdtd_site_store(site, work->state, FDTD_H,
-                  fdtd_site_step(site, work->state, FDTD_H, fdtd_curl(&slopes), -1));
+  const struct fdtd_slopes slopes =
+      fdtd_shelf_slopes(work->increments, site, FDTD_H, entry.places[0], entry.places + 1);
+  const struct fdtd_vector h = fdtd_site_step(site, work->state, FDTD_H, fdtd_curl(&slopes), -1);
+  if (entry.is_special) {
+    struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E);
+    FDTD_EACH (c, 3)
+      e.of[c] += lanes_load(fdtd_on_shelf(work->increments, site, entry.places[0], c));
+    fdtd_site_store(site, work->state, FDTD_E, e);
+  }
+  fdtd_site_store(site, work->state, FDTD_H, h);
   FDTD_EACH (axis, 3)
     if (fdtd_site_has_psi(site, axis))
       FDTD_EACH (k, 2) {
@@ -140,12 +156,6 @@ FW_KERNEL_INLINE void fdtd_add_first_increment(const struct fdtd_listed *work, i
         const lanes decay = fdtd_site_profile(site, layout->decay[axis][FDTD_H], axis);
         fdtd_store(psi, lanes_load(psi) + fdtd_psi_offsetting(slopes.of[axis][k], decay));
       }
-  if (!is_special)
-    return;
-  struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E);
-  FDTD_EACH (c, 3)
-    e.of[c] += own.of[c];
-  fdtd_site_store(site, work->state, FDTD_E, e);
 }
 
 // Straight after a pass, while the second step's E is still the plain one.
@@ -158,7 +168,7 @@ FW_KERNEL_INLINE void fdtd_add_second_poles(const struct fdtd_listed *work, int6
 
 FW_KERNEL_INLINE void fdtd_recall_curl(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_special);
-  fdtd_site_store(site, work->scratch, FDTD_E, fdtd_past_curl(site, work->state));
+  fdtd_shelve(work->curls, site, entry.own, fdtd_past_curl(site, work->state));
 }
 
 FW_KERNEL_INLINE void fdtd_add_second_tensor(const struct fdtd_listed *work, int64_t item) {

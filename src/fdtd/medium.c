@@ -201,8 +201,8 @@ static void fill_cell_by_cell(struct builder *builder, struct bench *bench, cons
       coefficients[component / 3][component % 3 * length + i] = coefficient_of(builder->scene->grid, &local);
       add_to_blend(&bench->blend, &local, component % 3 * length + i);
     }
-    if (builder->scene->smoothing == FDTD_TENSOR && bench->cell.count > 0 &&
-        (bench->cell.count > 1 || bench->cell.objects[0]->shape.kind != FDTD_BOX))
+    if (builder->scene->smoothing == FDTD_TENSOR && builder->layout->idle != FDTD_EVEN_IDLE &&
+        bench->cell.count > 0 && (bench->cell.count > 1 || bench->cell.objects[0]->shape.kind != FDTD_BOX))
       find_node_terms(builder, &bench->cell, at, terms + i, length);
     has_terms |= terms[i] != 0 || terms[length + i] != 0 || terms[2 * length + i] != 0;
   }

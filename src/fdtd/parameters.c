@@ -140,6 +140,9 @@ const struct fw_key fdtd_keys[] = {
      .help = "The cell's walls."},
     {"pml_thickness", FW_NUMBER, .range = POSITIVE, .unit = "a",
      .help = "Of PML and absorber; 10 cells if not given."},
+    {"pml_damps_poles", FW_FLAG, .preset = "true",
+     .help =
+         "Where a dispersive material has a surface in it. Without this it echoes less, but may diverge."},
     {"bloch", FW_NUMBER, .list = {1, 10000}, .inner = {3, 3}, .range = "[-1e30, 1e30]", .unit = "1/a",
      .help = "k in F(r + L) = F(r) exp(2 pi i k.L), on periodic and flat axes. Several make a sweep."},
     {"background", FW_TEXT, .preset = "vacuum", .help = "The material where there is no object."},

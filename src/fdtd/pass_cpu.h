@@ -124,8 +124,10 @@ FW_INLINE void finish_row(const struct tile *tile, struct row *row, bool is_writ
   second_step(layout, row);
   if (!is_written || !tile->tiling->streams)
     return;
-  const int64_t later = 6 * (int64_t)stepped_width(layout);
-  row->owed = to.fields;
+  const int64_t later = 6 * (int64_t)(layout->idle ? layout->pitch : stepped_width(layout));
+  row->owed = layout->idle ? NULL : to.fields;
+  for (int c = layout->idle & 1; layout->idle && c < 6; c += 2)
+    stream_values(to.fields + c * layout->pitch, held->fields + c * layout->pitch, layout->pitch);
   stream_values(to.fields + later, held->fields + later, layout->row - later);
   for (int axis = 1; axis < 3; axis++)
     if (to.psi[axis])

@@ -47,9 +47,12 @@ FW_KERNEL_INLINE lanes fdtd_psi_offsetting(lanes extra, lanes decay) {
 }
 
 // Steps a pole's P and its change, both in units of dt/h, and returns the change: a current to take from the
-// curl. The constants multiply the change, P and E.
-FW_KERNEL_INLINE lanes fdtd_pole_step(const real constants[3], lanes weighted_e, lanes *p, lanes *change) {
-  *change = constants[0] * *change + constants[1] * *p + constants[2] * weighted_e;
+// curl. The constants multiply the change, P, E and `friction`: a further damping, as 1 - exp(-gamma dt).
+FW_KERNEL_INLINE lanes fdtd_pole_step(const real constants[4], lanes friction, lanes weighted_e, lanes *p,
+                                      lanes *change) {
+  const lanes lost = constants[3] * friction;
+  *change = (1 - lost) * (constants[0] * *change) +
+            (1 - (real)0.5 * lost) * (constants[1] * *p + constants[2] * weighted_e);
   *p += *change;
   return *change;
 }

@@ -3,7 +3,9 @@
 #include "core/log.h"
 #include "driver/solver.h"
 #include "fdtd/frames.h"
+#include "fdtd/friction.h"
 #include "fdtd/geometry.h"
+#include "fdtd/slabs.h"
 
 enum { BENCH_STEPS = 4 * FDTD_CHUNK, MOST_FRAMES = 100000 };
 static const double most_steps = 1e12;
@@ -68,24 +70,29 @@ static fw_status count_costs(struct fdtd_simulation *simulation, struct fw_plan 
   const struct fdtd_grid *grid = &simulation->grid;
   double coefficient_bytes = 0, pole_bytes = 0;
   fdtd_estimate_scene(&simulation->scene, &coefficient_bytes, &pole_bytes);
-  const double segments = (double)fdtd_segment_count(&grid->layout),
-               fields = 1 + simulation->scene.is_magnetic;
-  const double copy_bytes = (double)fdtd_copy_bytes(grid);
+  const struct fdtd_scene *scene = &simulation->scene;
+  const struct fdtd_layout *layout = &grid->layout;
+  const double planes = fmax(layout->size[2], grid->busy_ranks > 1 ? grid->most_planes + 2 * FDTD_GHOSTS : 0);
+  const double index_bytes = planes * (double)fdtd_first_segment(layout, 0, 1) * sizeof(int32_t);
+  const double plane_bytes = (double)(layout->parts * layout->plane) * (double)grid->real_bytes;
+  const double copy_bytes = (double)fdtd_copy_bytes(grid) + (planes - layout->size[2]) * plane_bytes;
   if (simulation->sources.count > 0) {
-    plan->device_bytes = 2 * copy_bytes + segments * fields * sizeof(int32_t) +
+    plan->device_bytes = 2 * copy_bytes + (grid->busy_ranks > 1) * plane_bytes +
+                         index_bytes * (!scene->is_uniform[FDTD_E] + !scene->is_uniform[FDTD_H]) +
                          (coefficient_bytes + pole_bytes) / grid->busy_ranks;
-    plan->host_bytes = segments * (fields + 2.5) * sizeof(int32_t) +
+    plan->host_bytes = index_bytes * (scene->is_magnetic + 5.5) +
                        (4 * coefficient_bytes + pole_bytes / 2) / grid->busy_ranks;
-    plan->state_bytes = copy_bytes * grid->busy_ranks + pole_bytes;
+    plan->state_bytes = plane_bytes * (double)(grid->points[2] + fdtd_pml_cells(grid, 2, 0).count +
+                                               fdtd_pml_cells(grid, 2, 1).count) +
+                        pole_bytes;
   }
   for (int i = 0; i < simulation->monitors.count; i++)
     FW_TRY(count_monitor(simulation, &simulation->monitors.list[i], plan));
   plan->steps = simulation->planned * grid->members;
   plan->bench_steps = BENCH_STEPS;
   plan->size_key = "resolution";
-  plan->split = fw_format(simulation->job->arena, "%d slab%s along %c, of up to %ld planes", grid->busy_ranks,
-                          grid->busy_ranks == 1 ? "" : "s", fdtd_axis_name(grid, 2),
-                          fw_divide_up(grid->points[2], grid->busy_ranks));
+  plan->split = fw_format(simulation->job->arena, "%d slab%s along %c, of up to %d planes", grid->busy_ranks,
+                          grid->busy_ranks == 1 ? "" : "s", fdtd_axis_name(grid, 2), grid->most_planes);
   return FW_OK;
 }
 
@@ -108,7 +115,9 @@ fw_status fdtd_plan(struct fw_job *job, struct fdtd_simulation *simulation) {
   simulation->job = job;
   FW_TRY(fdtd_read_grid(job, &simulation->grid));
   FW_TRY(fdtd_read_scene(job, &simulation->grid, &simulation->scene));
+  fdtd_choose_friction(job, &simulation->scene);
   FW_TRY(fdtd_read_sources(job, &simulation->scene, &simulation->sources));
+  fdtd_deal_planes(job, &simulation->scene, &simulation->grid);
   fdtd_lay_out(job, simulation->sources.has_phases, &simulation->grid);
   simulation->is_geometry_only = fw_flag(job->parameters, "geometry_only");
   simulation->is_stepped = simulation->sources.count > 0 && !simulation->is_geometry_only;

@@ -18,7 +18,7 @@ FW_KERNEL_INLINE void fdtd_inject(const struct fdtd_injection *work, int64_t ite
 }
 
 // A face of ghosts is walked along y where x is its normal. Else it is walked along x, through whole
-// segments, since the scratch leaves values in their padding.
+// segments.
 FW_INLINE int64_t fdtd_wrap_length(const struct fdtd_wrap *work) {
   return work->axis == 0 ? work->layout.size[1] : fw_round_up(work->layout.size[0], FDTD_SEGMENT);
 }
@@ -82,6 +82,20 @@ FW_KERNEL_INLINE void fdtd_wrap(const struct fdtd_wrap *work, int64_t item) {
       fdtd_wrap_cells(work, ghost, 2, along, across, ghost->target);
 }
 
+FW_INLINE int64_t fdtd_parcel_items(const struct fdtd_parcel *work) {
+  return work->count * (FDTD_LONGEST_SPAN / FDTD_RUN);
+}
+
+FW_KERNEL_INLINE void fdtd_carry(const struct fdtd_parcel *work, int64_t item) {
+  const struct fdtd_span span = work->spans[item / (FDTD_LONGEST_SPAN / FDTD_RUN)];
+  real *state = (real *)work->state + span.start, *packed = (real *)work->packed + span.packed;
+  real *to = work->unpacks ? state : packed;
+  const real *from = work->unpacks ? packed : state;
+  const int64_t first = item % (FDTD_LONGEST_SPAN / FDTD_RUN) * FDTD_RUN;
+  for (int64_t i = first; i < fw_min(first + FDTD_RUN, span.length); i++)
+    to[i] = from[i];
+}
+
 FW_INLINE int64_t fdtd_tapping_items(const struct fdtd_tapping *work) {
   return work->count * work->layout.parts;
 }
@@ -105,22 +119,26 @@ FW_KERNEL_INLINE void fdtd_tap_second(const struct fdtd_tapping *work, int64_t i
 }
 
 FW_INLINE int64_t fdtd_sampling_items(const struct fdtd_sampling *work) {
-  return work->points;
+  return fw_divide_up(work->points, FDTD_RUN);
 }
 
 // Only an electric wall ends the storage: components between the nodes are even about it, the rest zero on
-// it.
-FW_KERNEL_INLINE void fdtd_sample(const struct fdtd_sampling *work, int64_t item) {
+// it. Takes as many of `most` points as lie in one row with the same weights, and returns their number.
+FW_KERNEL_INLINE int fdtd_sample_row(const struct fdtd_sampling *work, int64_t point, int most) {
   const struct fdtd_layout *layout = &work->layout;
   const struct fdtd_patch *patch = work->patches + work->patch_count - 1;
-  while (patch->first_point > item)
+  while (patch->first_point > point)
     patch--;
-  int64_t rest = item - patch->first_point;
+  int64_t rest = point - patch->first_point;
   int at[3][2];
   real weight[3][2];
   FDTD_EACH (axis, 3) {
     const int first = patch->first[axis] + (int)(axis == 2 ? rest : rest % patch->count[axis]);
     rest /= patch->count[axis];
+    if (axis == 0 && most > 1) {
+      const int end = (int)fw_min(patch->first[0] + patch->count[0], layout->size[0] - 1);
+      most = first < 0 ? 1 : (int)fw_max(fw_min(most, end - first), 1);
+    }
     FDTD_EACH (side, 2) {
       const int index = first + side;
       at[axis][side] = index < 0 ? 0 : index < layout->size[axis] ? index : layout->size[axis] - 1;
@@ -131,15 +149,24 @@ FW_KERNEL_INLINE void fdtd_sample(const struct fdtd_sampling *work, int64_t item
   }
   for (int part = 0; part < layout->parts; part++) {
     const real *state = (const real *)work->state + part * layout->part;
-    real sum = 0;
+    real sums[FDTD_RUN] = {0};
     FDTD_EACH (corner, 8) {
       const int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
       const real share = weight[0][i] * weight[1][j] * weight[2][k];
-      if (share != 0)
-        sum += share * state[fdtd_offset(layout, patch->component, at[0][i], at[1][j], at[2][k])];
+      const real *row = state + fdtd_offset(layout, patch->component, at[0][i], at[1][j], at[2][k]);
+      for (int n = 0; share != 0 && n < most; n++)
+        sums[n] += share * row[n];
     }
-    ((real *)work->values)[part * work->stride + item] = sum;
+    for (int n = 0; n < most; n++)
+      ((real *)work->values)[part * work->stride + point + n] = sums[n];
   }
+  return most;
+}
+
+FW_KERNEL_INLINE void fdtd_sample(const struct fdtd_sampling *work, int64_t item) {
+  const int count = FDTD_RUN == 1 ? 1 : (int)fw_min(FDTD_RUN, work->points - item * FDTD_RUN);
+  for (int done = 0; done < count;)
+    done += fdtd_sample_row(work, item * FDTD_RUN + done, count - done);
 }
 
 FW_INLINE int64_t fdtd_accumulation_items(const struct fdtd_accumulation *work) {

@@ -50,7 +50,11 @@ struct row {
 };
 
 // What is known of a row at compile time.
-enum { PSI_Y = 1, PSI_Z = 2, FLAT_Y = 4, FLAT_Z = 8 };
+enum { PSI_Y = 1, PSI_Z = 2, FLAT_Y = 4, FLAT_Z = 8, IDLE = 16 }; // IDLE multiplies enum fdtd_idle
+
+FW_INLINE bool is_stepped(unsigned traits, int component) {
+  return !(traits / IDLE >> component & 1);
+}
 
 struct place {
   const struct fdtd_layout *layout;
@@ -68,6 +72,15 @@ FW_INLINE void call_ahead(const real *values, int count, int64_t x) {
     fdtd_call_to_cache((const char *)(values + count * x) + line * FDTD_LINE_BYTES);
 }
 
+FW_INLINE void call_field(unsigned traits, enum fdtd_field field, const real *values, int64_t pitch,
+                          int64_t x) {
+  if (traits < IDLE)
+    call_ahead(values, 3, x);
+  FDTD_EACH (c, 3)
+    if (traits >= IDLE && is_stepped(traits, 3 * field + c))
+      call_ahead(values + c * pitch, 1, x);
+}
+
 // Of an array with an entry for each FW_LANES cells.
 #define ENTRY_AT(array, x)                                                                                   \
   ((__typeof__(array))((real *)(array) + (x) * (int64_t)(sizeof *(array) / sizeof(lanes))))
@@ -76,8 +89,7 @@ FW_INLINE void call_ahead(const real *values, int count, int64_t x) {
 FW_INLINE struct fdtd_slopes slopes_of(struct place at, enum fdtd_field updated, struct fdtd_vector own,
                                        const struct fdtd_vector *along_x, const struct fdtd_vector *along_y,
                                        const struct fdtd_vector *along_z) {
-  const struct fdtd_vector *const beside[3] = {along_x, at.traits & FLAT_Y ? &own : along_y,
-                                               at.traits & FLAT_Z ? &own : along_z};
+  const struct fdtd_vector *const beside[3] = {along_x, along_y, at.traits & FLAT_Z ? &own : along_z};
   struct fdtd_slopes slopes;
   FDTD_EACH (axis, 3)
     FDTD_EACH (k, 2) {
@@ -99,6 +111,8 @@ FW_INLINE void stretch(struct place at, enum fdtd_field field, int axis, lanes s
   if (at.step == 1 && field == FDTD_H)
     call_ahead(row->coming.psi[axis], 4, x);
   FDTD_EACH (k, 2) {
+    if (!is_stepped(at.traits, 3 * field + (axis + 2 - k) % 3))
+      continue;
     real *stored = row->stored.psi[axis] + (2 * field + k) * stride + x;
     lanes *kept = &ENTRY_AT(row->psi[axis], x)->of[2 * field + k];
     lanes psi = at.step == 0 ? lanes_load(stored) : *kept;
@@ -115,6 +129,8 @@ FW_INLINE struct fdtd_vector advanced(struct place at, enum fdtd_field field, st
   FDTD_EACH (axis, 3)
     if (axis == 0 ? at.is_in_layer : at.traits & (axis == 1 ? PSI_Y : PSI_Z))
       stretch(at, field, axis, slopes.of[axis]);
+  if (at.traits & FLAT_Y)
+    slopes.of[1][0] = slopes.of[1][1] = lanes_of(0);
   const int32_t *records = at.row->records[field];
   if (field == FDTD_E && !records)
     __builtin_unreachable();
@@ -132,8 +148,8 @@ FW_INLINE struct fdtd_vector take_first_step(struct place at, struct fdtd_vector
   const int64_t x = at.x;
   const int pitch = at.layout->pitch;
   const real *from = row->stored.fields + x;
-  call_ahead(row->coming.e, 3, x);
-  if (row->owed)
+  call_field(at.traits, FDTD_E, row->coming.e, pitch, x);
+  if (at.traits < IDLE && row->owed)
     FDTD_EACH (i, 6)
       fdtd_stream(row->owed + 6 * x + i * FW_LANES, lanes_load(row->results + 6 * x + i * FW_LANES));
   const struct fdtd_vector e = fdtd_load_vector(from, pitch);
@@ -147,8 +163,10 @@ FW_INLINE struct fdtd_vector take_first_step(struct place at, struct fdtd_vector
                          &ENTRY_AT(row->kept_before[1], x)->h));
   struct kept *kept = ENTRY_AT(row->kept, x);
   FDTD_EACH (c, 3) {
-    kept->e.of[c] = new_e.of[c];
-    kept->h.of[c] = h.of[c];
+    if (is_stepped(at.traits, c))
+      kept->e.of[c] = new_e.of[c];
+    if (is_stepped(at.traits, 3 + c))
+      kept->h.of[c] = h.of[c];
   }
   return h;
 }
@@ -158,7 +176,7 @@ FW_INLINE struct fdtd_vector take_second_step(struct place at, struct fdtd_vecto
   const int64_t x = at.x, pitch = at.layout->pitch;
   const struct kept *kept = ENTRY_AT(row->kept, x);
   struct fdtd_vector *behind = ENTRY_AT(row->h, x);
-  call_ahead(row->coming.h, 3, x);
+  call_field(at.traits, FDTD_H, row->coming.h, pitch, x);
   call_ahead(at.layout->pool[FDTD_E], 3,
              (int64_t)row->coming.records[(uint64_t)x / FDTD_SEGMENT] * FDTD_SEGMENT);
   const struct fdtd_vector e = kept->e;
@@ -169,14 +187,17 @@ FW_INLINE struct fdtd_vector take_second_step(struct place at, struct fdtd_vecto
   const struct fdtd_vector new_e =
       advanced(at, FDTD_E, e, slopes_of(at, FDTD_E, h, &before, ENTRY_AT(row->h_below, x), behind));
   FDTD_EACH (c, 3) {
+    if (is_stepped(at.traits, c))
+      fdtd_store(row->stored.fields + c * pitch + x, new_e.of[c]);
+    if (!is_stepped(at.traits, 3 + c))
+      continue;
     behind->of[c] = h.of[c];
-    fdtd_store(row->stored.fields + c * pitch + x, new_e.of[c]);
     fdtd_store(row->stored.fields + (3 + c) * pitch + x, h.of[c]);
   }
   return h;
 }
 
-// Whole segments, since the stages leave scratch values in all their cells.
+// Whole segments, as the stages work on them.
 FW_INLINE int stepped_width(const struct fdtd_layout *layout) {
   return (int)fw_round_up(layout->size[0], FDTD_SEGMENT);
 }
@@ -201,7 +222,8 @@ FW_INLINE void step_cells(const struct fdtd_layout *layout, const struct row *ro
 
 FW_INLINE void step_row(const struct fdtd_layout *layout, const struct row *row, int step) {
   const unsigned traits = (row->stored.psi[1] ? PSI_Y : 0) | (row->stored.psi[2] ? PSI_Z : 0) |
-                          (layout->is_flat[1] ? FLAT_Y : 0) | (layout->is_flat[2] ? FLAT_Z : 0);
+                          (layout->is_flat[1] ? FLAT_Y : 0) | (layout->is_flat[2] ? FLAT_Z : 0) |
+                          IDLE * layout->idle;
 #define STEP_IF(known)                                                                                       \
   case known:                                                                                                \
     step_cells(layout, row, step, known);                                                                    \
@@ -213,6 +235,10 @@ FW_INLINE void step_row(const struct fdtd_layout *layout, const struct row *row,
     STEP_IF(PSI_Y | PSI_Z);
     STEP_IF(FLAT_Y);
     STEP_IF(FLAT_Y | PSI_Z);
+    STEP_IF(FLAT_Y | IDLE * FDTD_EVEN_IDLE);
+    STEP_IF(FLAT_Y | PSI_Z | IDLE * FDTD_EVEN_IDLE);
+    STEP_IF(FLAT_Y | IDLE * FDTD_ODD_IDLE);
+    STEP_IF(FLAT_Y | PSI_Z | IDLE * FDTD_ODD_IDLE);
     STEP_IF(FLAT_Y | FLAT_Z);
   default:
     __builtin_unreachable();

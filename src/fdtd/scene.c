@@ -1,6 +1,7 @@
 #include "fdtd/scene.h"
 
 #include "core/log.h"
+#include "fdtd/kernels.h"
 #include "fdtd/parameters.h"
 
 #include <math.h>
@@ -137,7 +138,7 @@ static fw_status add_images(struct fw_arena *arena, const struct fdtd_grid *grid
   return FW_OK;
 }
 
-static struct fdtd_cuboid whole_cell(const struct fdtd_grid *grid) {
+struct fdtd_cuboid fdtd_whole_cell(const struct fdtd_grid *grid) {
   const double *corner = grid->corner;
   return (struct fdtd_cuboid){{0}, {-corner[0], -corner[1], -corner[2]}};
 }
@@ -151,7 +152,7 @@ static bool is_sheet(const struct fdtd_grid *grid, const struct fdtd_shape *shap
 
 // Without thickness, an object can only be a conducting sheet or a hole in one.
 static bool has_effect(const struct fdtd_grid *grid, const struct fdtd_object *object, bool has_sheet) {
-  const struct fdtd_cuboid cell = whole_cell(grid);
+  const struct fdtd_cuboid cell = fdtd_whole_cell(grid);
   return (has_sheet || !is_sheet(grid, &object->shape)) &&
          fdtd_overlap_of(&object->shape, &cell) != FDTD_APART;
 }
@@ -164,6 +165,10 @@ static fw_status check_materials(struct fdtd_scene *scene) {
     const struct fdtd_voxels *voxels = i < all->count ? all->objects[i]->voxels : NULL;
     const double most_mu = voxels ? voxels[FDTD_H].most : material->mu;
     least_mu = fmin(least_mu, material->mu);
+    scene->is_uniform[FDTD_E] &= material->eps == all->base->eps && material->is_pec == all->base->is_pec &&
+                                 material->conductivity == all->base->conductivity &&
+                                 !(voxels && voxels[FDTD_E].values);
+    scene->is_uniform[FDTD_H] &= material->mu == all->base->mu && most_mu == all->base->mu;
     scene->is_magnetic |= material->mu != 1 || most_mu != 1;
     scene->highest_index =
         fmax(scene->highest_index, sqrt((voxels ? voxels[FDTD_E].most : material->eps) * most_mu));
@@ -184,7 +189,7 @@ static fw_status check_materials(struct fdtd_scene *scene) {
 
 fw_status fdtd_read_scene(struct fw_job *job, const struct fdtd_grid *grid, struct fdtd_scene *scene) {
   const struct fw_node *given = job->parameters, *geometry = fw_find(given, "geometry");
-  *scene = (struct fdtd_scene){grid, .smoothing = fw_word(given, "smoothing")};
+  *scene = (struct fdtd_scene){grid, .smoothing = fw_word(given, "smoothing"), .is_uniform = {true, true}};
   fdtd_read_materials(job->arena, given, &scene->materials);
   FW_TRY(fdtd_find_material(&scene->materials, given, "background", &scene->all.base));
   struct fdtd_object *objects = NULL;
@@ -276,8 +281,10 @@ void fdtd_estimate_scene(const struct fdtd_scene *scene, double *coefficient_byt
     varied += object->voxels ? volume : object->shape.kind == FDTD_BOX ? 0 : 2 * grid->layout.segment * faces;
     pole_cells += volume * object->material->current_count;
   }
-  const double vector_bytes = 3 * (double)grid->real_bytes;
+  const double vector_bytes = 3 * (double)grid->real_bytes,
+               listed_bytes = 2 * sizeof(struct fdtd_special) + sizeof(struct fdtd_segment);
   *coefficient_bytes = fmin(varied, 2 * cells) * vector_bytes * (1 + scene->is_magnetic);
   *pole_bytes =
-      fmin(pole_cells, cells * scene->materials.current_count) * vector_bytes * (1 + 2 * grid->layout.parts);
+      fmin(pole_cells, cells * scene->materials.current_count) * vector_bytes * (1 + 2 * grid->layout.parts) +
+      fmin(pole_cells, cells) * (vector_bytes * grid->layout.parts + listed_bytes / grid->layout.segment);
 }

@@ -26,7 +26,9 @@ struct fdtd_scene {
   struct fdtd_view all;
   enum fdtd_smoothing smoothing;
   bool is_magnetic;
-  double highest_index; // of refraction, without poles
+  bool is_uniform[2];    // eps, and mu
+  unsigned damped[3][2]; // as bits, the components whose poles the PML on that side damps
+  double highest_index;  // of refraction, without poles
 };
 
 // Collective. Refuses materials that are unstable.
@@ -36,6 +38,8 @@ fw_status fdtd_read_scene(struct fw_job *job, const struct fdtd_grid *grid, stru
 struct fdtd_view fdtd_empty_view(struct fw_arena *arena, const struct fdtd_scene *scene);
 
 void fdtd_narrow_view(const struct fdtd_view *wide, const struct fdtd_cuboid *box, struct fdtd_view *narrow);
+
+struct fdtd_cuboid fdtd_whole_cell(const struct fdtd_grid *grid);
 
 // The side is in cells.
 struct fdtd_cuboid fdtd_cube_at(const struct fdtd_grid *grid, const double position[3], double side);

@@ -31,7 +31,7 @@ struct fdtd_simulation {
   // What belongs to the current member.
   struct fw_arena member_arena;
   struct fw_device member_device;
-  struct fw_recording *chunks[2]; // by the copy that they start from
+  struct fw_recording *chunks[2][2]; // by whether they are silent, and the copy that they start from
 };
 
 FW_INLINE int64_t fdtd_passes_of(int64_t steps) {

@@ -18,7 +18,7 @@ FW_KERNEL_INLINE int64_t fdtd_site_offset(struct fdtd_site site, enum fdtd_field
          fdtd_offset(site.layout, 3 * field, site.at[0], site.at[1], site.at[2]);
 }
 
-FW_KERNEL_INLINE struct fdtd_vector fdtd_load_vector(const real *from, int stride) {
+FW_KERNEL_INLINE struct fdtd_vector fdtd_load_vector(const real *from, int64_t stride) {
   struct fdtd_vector vector;
   FDTD_EACH (c, 3)
     vector.of[c] = lanes_load(from + c * stride);
@@ -49,8 +49,8 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_row_coefficients(const int32_t *records
 
 FW_KERNEL_INLINE const int32_t *fdtd_row_records(const struct fdtd_layout *layout, enum fdtd_field field,
                                                  int y, int z) {
-  const int64_t first = ((int64_t)z * layout->size[1] + y) * ((unsigned)layout->pitch / FDTD_SEGMENT);
-  return layout->records[field] ? layout->records[field] + first : NULL;
+  const struct fdtd_index *index = &layout->indices[field];
+  return index->records ? index->records + fdtd_first_record(index, y, z) : NULL;
 }
 
 FW_KERNEL_INLINE struct fdtd_vector fdtd_site_coefficients(struct fdtd_site site, enum fdtd_field field) {
@@ -68,7 +68,7 @@ FW_KERNEL_INLINE lanes fdtd_site_profile(struct fdtd_site site, const void *tabl
 // The slopes of the other field, given at these cells and at those beside them along y and z. The cell before
 // a row's first is another component's: it only meets a wall's zero coefficient, or a ghost.
 FW_KERNEL_INLINE struct fdtd_slopes fdtd_row_slopes(enum fdtd_field updated, const real *own,
-                                                    const real *along_y, const real *along_z, int pitch,
+                                                    const real *along_y, const real *along_z, int64_t pitch,
                                                     bool ends_row) {
   const real *const beside[3] = {own + (updated == FDTD_H ? 1 : -1), along_y, along_z};
   const struct fdtd_vector here = fdtd_load_vector(own, pitch);
@@ -115,10 +115,9 @@ FW_KERNEL_INLINE int64_t fdtd_site_psi(struct fdtd_site site, int axis, enum fdt
          (2 * updated + k) * site.layout->layers[axis].slot;
 }
 
-// The curl that a field's next step will use, given the other field in `other` and psi in `state`.
-FW_KERNEL_INLINE struct fdtd_vector fdtd_coming_curl(struct fdtd_site site, const void *other,
+// The curl that a field's next step will use, given the slopes of the other field and psi in `state`.
+FW_KERNEL_INLINE struct fdtd_vector fdtd_coming_curl(struct fdtd_site site, struct fdtd_slopes slopes,
                                                      const void *state, enum fdtd_field updated) {
-  struct fdtd_slopes slopes = fdtd_site_slopes(site, other, updated);
   FDTD_EACH (axis, 3)
     if (fdtd_site_has_psi(site, axis))
       FDTD_EACH (k, 2) {
@@ -152,7 +151,8 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_site_step(struct fdtd_site site, const 
 
 // H after the first step of a pass, from the state before it; and E then, from the state after it.
 FW_KERNEL_INLINE struct fdtd_vector fdtd_midway_h(struct fdtd_site site, const void *before) {
-  return fdtd_site_step(site, before, FDTD_H, fdtd_coming_curl(site, before, before, FDTD_H), 1);
+  return fdtd_site_step(site, before, FDTD_H,
+                        fdtd_coming_curl(site, fdtd_site_slopes(site, before, FDTD_H), before, FDTD_H), 1);
 }
 
 FW_KERNEL_INLINE struct fdtd_vector fdtd_midway_e(struct fdtd_site site, const void *after) {

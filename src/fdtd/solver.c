@@ -49,13 +49,14 @@ static fw_status create_fields(struct fdtd_simulation *simulation) {
   struct fdtd_engine *engine = &simulation->engine;
   struct fdtd_stepper *stepper = &simulation->stepper;
   const bool is_busy = !fdtd_is_idle(&simulation->grid);
+  simulation->grid.layout.idle = fdtd_idle_components(&simulation->sources);
   if (is_busy)
     fdtd_build_medium(job->arena, &simulation->scene, &simulation->medium);
   FW_TRY(fdtd_create_engine(&job->device, &simulation->scene, &simulation->medium, engine));
   *stepper = (struct fdtd_stepper){engine, .signal_count = simulation->sources.signal_count};
   if (is_busy) {
     FW_TRY(fdtd_create_lists(engine, &simulation->scene, &simulation->medium, &stepper->lists));
-    FW_TRY(fdtd_create_ghosts(engine, &stepper->ghosts));
+    FW_TRY(fdtd_create_ghosts(engine, &simulation->medium, &stepper->ghosts));
     FW_TRY(fdtd_create_feed(engine, 2 * (int64_t)FDTD_CHUNK * stepper->signal_count, &stepper->signals));
   }
   for (int i = 0; i < simulation->monitors.count; i++)

@@ -244,6 +244,32 @@ fw_status fdtd_create_sources(struct fw_arena *arena, struct fdtd_sources *sourc
   return FW_OK;
 }
 
+// The share of a wave's E that lies along y.
+static double share_along_y(const struct fdtd_grid *grid, const struct fdtd_source *source, int member) {
+  if (source->kind == FDTD_PLANE_WAVE)
+    return pow(fdtd_plane_wave_of(grid, source, member).tangent[1], 2);
+  const struct fdtd_section *section = &source->guide.section;
+  const double *e = source->profile.e;
+  return fdtd_section_overlap(section, e, e, source->direction.axis == 2) /
+         fdtd_section_overlap(section, e, e, -1);
+}
+
+enum fdtd_idle fdtd_idle_components(const struct fdtd_sources *sources) {
+  const struct fdtd_grid *grid = sources->scene->grid;
+  const double rounding = 1e-14; // of a mode's share
+  if (!grid->layout.is_flat[1] || grid->layout.is_flat[2])
+    return FDTD_NONE_IDLE;
+  bool drives_even = false, drives_odd = false;
+  for (const struct fdtd_source *source = sources->list; source < sources->list + sources->count; source++)
+    for (int member = 0; member < grid->members; member++) {
+      const double odd =
+          source->kind == FDTD_CURRENT ? source->component % 2 : share_along_y(grid, source, member);
+      drives_odd |= odd > rounding;
+      drives_even |= odd < 1 - rounding;
+    }
+  return !drives_odd ? FDTD_ODD_IDLE : !drives_even ? FDTD_EVEN_IDLE : FDTD_NONE_IDLE;
+}
+
 void fdtd_rewind_sources(struct fw_arena *arena, struct fdtd_sources *sources, int member) {
   const struct fdtd_grid *grid = sources->scene->grid;
   for (struct fdtd_source *source = sources->list; source < sources->list + sources->count; source++)

@@ -45,6 +45,9 @@ fw_status fdtd_read_sources(struct fw_job *job, const struct fdtd_scene *scene, 
 // Solves the modes.
 fw_status fdtd_create_sources(struct fw_arena *arena, struct fdtd_sources *sources);
 
+// Once they are created.
+enum fdtd_idle fdtd_idle_components(const struct fdtd_sources *sources);
+
 // Puts the signals back to before the first step, for a member of the sweep.
 void fdtd_rewind_sources(struct fw_arena *arena, struct fdtd_sources *sources, int member);
 

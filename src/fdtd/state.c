@@ -185,7 +185,7 @@ void fdtd_describe_state(struct fdtd_simulation *simulation, struct fw_contents 
 }
 
 static fw_status fill_ghosts(const struct fdtd_ghosts *ghosts, void *copy) {
-  FW_TRY(fdtd_start_ghosts(ghosts, copy));
+  FW_TRY(fdtd_start_exchange(&ghosts->exchange, copy));
   return fdtd_finish_ghosts(ghosts, copy);
 }
 

@@ -1,8 +1,11 @@
 // A pass is two plain steps. Sources, poles and off-diagonal terms only add to a step's result, so they are
 // kept out of it. What the first step adds to E is worked out beforehand and added to the old E, together
-// with the change to H that hides it from H's update. What the second adds follows the pass. The copy that is
-// not in use is the scratch. All this is done in the ghosts too, so one exchange serves.
+// with the change to H that hides it from H's update. What the second adds follows the pass. All this is done
+// in the ghosts too, so one exchange serves.
 #include "fdtd/stepper.h"
+
+// Each piece of a pass recomputes three planes. In a thin slab on a CPU that costs more than the exchange.
+enum { FEWEST_PLANES_TO_SPLIT = 96 };
 
 typedef fw_status listed_stage(struct fw_stream *stream, const struct fdtd_listed *work);
 
@@ -15,6 +18,8 @@ static fw_status run(const struct fdtd_stepper *stepper, listed_stage *stage, st
 }
 
 static fw_status inject(const struct fdtd_stepper *stepper, enum fdtd_moment moment, int slot, int state) {
+  if (stepper->is_silent)
+    return FW_OK;
   const struct fdtd_engine *engine = stepper->engine;
   struct fdtd_injection work = stepper->injections[moment];
   work.signals =
@@ -46,12 +51,13 @@ static fw_status pass(const struct fdtd_engine *engine, int from, int first, int
 static fw_status pass_and_exchange(const struct fdtd_stepper *stepper, int from) {
   const struct fdtd_engine *engine = stepper->engine;
   const int first = engine->layout.own_first[2], end = engine->layout.own_end[2];
-  const int rim = stepper->ghosts.halo ? FDTD_GHOSTS : 0;
-  const int inner_first = first + (first > 0 ? rim : 0);
-  const int inner_end = (int)fw_max(end - (end < engine->layout.size[2] ? rim : 0), inner_first);
+  const int *sent = stepper->ghosts.exchange.sent_planes;
+  const bool is_split = engine->device->is_gpu || end - first >= FEWEST_PLANES_TO_SPLIT;
+  const int inner_first = is_split ? first + sent[0] : end;
+  const int inner_end = (int)fw_max(end - sent[1], inner_first);
   FW_TRY(pass(engine, from, first, inner_first));
   FW_TRY(pass(engine, from, inner_end, end));
-  FW_TRY(fdtd_start_ghosts(&stepper->ghosts, engine->copies[!from]));
+  FW_TRY(fdtd_start_exchange(&stepper->ghosts.exchange, engine->copies[!from]));
   FW_TRY(pass(engine, from, inner_first, inner_end));
   return fdtd_finish_ghosts(&stepper->ghosts, engine->copies[!from]);
 }

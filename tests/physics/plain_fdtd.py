@@ -51,11 +51,11 @@ class Axis:
             live[-1] = not half and self.walls[1] == "pmc"
         return self.along(live)
 
-    def depth(self, half):
+    def depth(self, half, sides=(True, True)):
         ends = [self.places(half), self.cells - self.places(half)]
         depths = [
-            (wall == "pml") * np.clip(1 - end / self.layer, 0, 1)
-            for wall, end in zip(self.walls, ends, strict=True)
+            (wall == "pml" and counts) * np.clip(1 - end / self.layer, 0, 1)
+            for wall, end, counts in zip(self.walls, ends, sides, strict=True)
         ]
         return self.along(np.maximum(*depths))
 
@@ -81,7 +81,8 @@ def pulse(time, f0, tau):
     return np.exp(-(late**2) / (2 * tau**2)) * np.sin(2 * np.pi * f0 * late) * (abs(late) <= 6 * tau)
 
 
-def probe_traces(case):
+def probe_traces(case, damped):
+    """`damped` lists where the PML damps poles, such as "ey at -x"."""
     axes = [Axis(case, number) for number in range(3)]
     h = axes[0].h
     dt, shape = case["courant"] * h, [axis.count for axis in axes]
@@ -115,14 +116,25 @@ def probe_traces(case):
         where = names == name
         response[:3][where[:3]], response[3:][where[3:]] = material.get("eps", 1), material.get("mu", 1)
         conductivity[:3][where[:3]] = material.get("conductivity", 0)
-        for pole in material.get("drude", []) + material.get("lorentz", []):
+        terms = material.get("drude", []) + material.get("lorentz", [])
+        plasma = sum(
+            pole.get("fp", 0) ** 2 + pole.get("delta_eps", 0) * pole.get("f0", 0) ** 2 for pole in terms
+        )
+        for pole in terms:
+            top = np.sqrt(pole.get("f0", 0) ** 2 + plasma / material["eps"])
             w, g = 2 * np.pi * pole.get("f0", 0) * dt, np.pi * pole["gamma"] * dt
             strength = (2 * np.pi * pole.get("fp", 0) * dt) ** 2 + pole.get("delta_eps", 0) * w**2
             poles.append({"w": w, "g": g, "strength": strength * where[:3], "now": 0, "before": 0})
+            poles[-1]["share"] = (top - pole.get("f0", 0)) / (top + pole.get("f0", 0))
     live = np.array([product(c, lambda a, half: a.is_live(half)) for c in range(6)])
     live[:3] &= names[:3] != "pec"
     loss = conductivity * dt / (2 * response)
 
+    def spared(c, axis, half):
+        sides = [f"{COMPONENTS[c]} at {sign}{'xyz'[axis.number]}" in damped for sign in "-+"]
+        return np.exp(-2 * 3.2 / h * axis.depth(half, sides) ** 3 * dt)
+
+    friction = 1 - np.array([product(c, lambda a, half, c=c: spared(c, a, half)) for c in range(3)])
     fields, psi = np.zeros(names.shape, complex), {}
     sources = [point(source, True) for source in case["sources"]]
     probes = {name: point(monitor, False) for name, monitor in case["monitors"].items()}
@@ -144,7 +156,9 @@ def probe_traces(case):
         change = dt * np.array([curl(c, (step + 0.5) * dt) for c in range(3)])
         for pole in poles:
             w, g, now = pole["w"], pole["g"], pole["now"]
-            new = ((2 - w**2) * now - (1 - g) * pole["before"] + pole["strength"] * fields[:3]) / (1 + g)
+            kept = 1 - pole["share"] * friction
+            force = pole["strength"] * fields[:3] - w**2 * now
+            new = now + (kept * (1 - g) * (now - pole["before"]) + (1 + kept) / 2 * force) / (1 + g)
             change -= new - now
             pole.update(before=now, now=new)
         fields[:3] = live[:3] * ((1 - loss[:3]) * fields[:3] + change / response[:3]) / (1 + loss[:3])

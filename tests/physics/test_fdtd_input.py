@@ -94,7 +94,7 @@ def test_a_run_that_ends_with_energy_left_says_so(run):
 
 
 def test_diverging_fields_stop_the_run(device):
-    # The waves that a thin metal film guides backward grow in a PML.
+    # The waves that a thin metal film guides backward grow in a plain PML.
     case = {
         "solver": "fdtd",
         "cell": [3, 3, 0],
@@ -104,6 +104,7 @@ def test_diverging_fields_stop_the_run(device):
         "pulse": {"f0": 0.8, "tau": 0.5},
         "sources": [{"kind": "current", "component": "hz", "center": [0, 0.15, 0]}],
         "stop": {"time": 300},
+        "pml_damps_poles": False,
     }
     path = program.case_file(case)
     failed = program.fieldwork("run", path, "--device", device, status=1)
@@ -118,6 +119,25 @@ def test_diverging_fields_stop_the_run(device):
 def test_the_largest_grids_fit_a_card():
     said = program.fieldwork("check", CONFIG / "bench/fdtd_body.yaml", "--device", "gpu").stdout
     assert float(re.search(r"([\d.]+) GB on the GPU", said)[1]) * 1e9 < 60 * 512**3
+
+
+def test_only_the_coefficients_that_vary_take_memory():
+    def gigabytes(material):
+        box = "geometry={shape: box, size: [0.5, 0.5, 0.5], material: glass}"
+        words = [CONFIG / "bench/fdtd_body.yaml", box, f"materials.glass={material}", "--device", "gpu"]
+        return float(re.search(r"([\d.]+) GB on the GPU", program.fieldwork("check", *words).stdout)[1])
+
+    none, electric, magnetic, both = map(gigabytes, ["{eps: 1}", "{eps: 2}", "{mu: 2}", "{eps: 2, mu: 2}"])
+    assert none < electric == magnetic < both
+
+
+def test_slabs_lie_across_the_longest_axis_and_are_thinner_where_there_is_more_to_do():
+    def split(case):
+        said = program.fieldwork("check", CONFIG / f"bench/fdtd_{case}.yaml", "--ranks", 8).stdout
+        return re.search(r"8 slabs along (.), of up to (\d+) planes", said).groups()
+
+    assert split("waveguide")[0] == "x"
+    assert 384 / 8 < int(split("metal")[1]) < 2 * 384 / 8
 
 
 def test_bench_counts_cells_times_steps():

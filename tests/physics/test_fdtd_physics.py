@@ -1,5 +1,6 @@
 """Each feature against a closed form."""
 
+import re
 import xml.etree.ElementTree as ElementTree
 
 import h5py
@@ -121,43 +122,95 @@ def test_an_absorber_swallows_a_wave(run, device):
     assert np.allclose(results["monitors/front/fraction"], 1, atol=1e-3)
 
 
+def metal_case(metal, geometry, component="hz", **keys):
+    return {
+        "solver": "fdtd",
+        "cell": [3, 3, 0],
+        "resolution": 20,
+        "materials": {"metal": metal},
+        "geometry": [{**shape, "material": "metal"} for shape in geometry],
+        "pulse": {"f0": 0.8, "tau": 0.5},
+        "sources": [{"kind": "current", "component": component, "center": [0, 0.1, 0]}],
+        **keys,
+    }
+
+
+HALF_SPACE = {"shape": "box", "center": [0, -5, 0], "size": [INF, 10, INF]}
+
+
+@pytest.mark.parametrize(
+    ("metal", "shape", "damped"),
+    [
+        ({"drude": {"fp": 1}}, {"shape": "box", "size": [INF, 0.05, INF]}, "ey at -x, ey at +x"),
+        (
+            {"eps": 2, "lorentz": {"delta_eps": 3, "f0": 0.6}},
+            {"shape": "polygon", "vertices": [[-5, -2], [5, 2], [5, -9], [-5, -9]]},
+            "ey at -x, ey at +x",
+        ),
+    ],
+)
+def test_a_metal_may_run_into_the_pml(metal, shape, damped, run, device):
+    case = metal_case(metal, [shape], stop={"time": 300})
+    said = run(case, device=device).stdout
+    assert f"to stay stable: {damped}\n" in said
+    assert float(re.search(r"with (\S+) of the peak", said)[1]) < 0.1
+    plain = program.fieldwork(
+        "run", program.case_file(case), "pml_damps_poles=false", "--device", "cpu", status=1
+    )
+    assert "diverge" in plain.stderr
+
+
+@pytest.mark.parametrize(("component", "most_db"), [("hz", -60), ("ez", -85)])
+def test_a_metal_half_space_echoes_little_from_the_pml(component, most_db, run):
+    case = metal_case(
+        {"eps": 4, "drude": {"fp": 4, "gamma": 0.03}},
+        [HALF_SPACE],
+        component,
+        pulse={"f0": 0.5, "tau": 1},
+        monitors={"at": {"kind": "probe", "component": component, "center": [0.8, 0.1, 0]}},
+        stop={"time": 20},
+    )
+    near, far = (run(case, f"cell.0={length}")["monitors/at/value"] for length in (3, 16))
+    assert 20 * np.log10(np.max(abs(near - far)) / np.max(abs(far))) < most_db
+
+
 @pytest.mark.parametrize(("center", "thickness"), [(0, 0), (0.004, 0), (0.00625, 0), (0.008, 0.005)])
-def test_a_perfect_conductor_thinner_than_a_cell_reflects_all(center, thickness, run):
+def test_a_perfect_conductor_thinner_than_a_cell_reflects_all(center, thickness, run, device):
     plate = {"shape": "box", "center": [0, 0, center], "size": [INF, INF, thickness], "material": "pec"}
-    results = run(film_case({}, geometry=[plate]))
+    results = run(film_case({}, geometry=[plate]), device=device)
     assert np.allclose(results["monitors/back/fraction"], -1, atol=1e-4)
     assert not results["monitors/front/flux"].any()
 
 
-def grating_transmission(run, geometry, polarization="x", **keys):
+def grating_transmission(run, device, geometry, polarization="x"):
     results = run(film_case({}, polarization=polarization, cell=[0.2, 0, 4], geometry=geometry,
-                            boundaries={"x": "periodic"}, **keys))  # fmt: skip
+                            boundaries={"x": "periodic"}), device=device)  # fmt: skip
     assert "no effect" not in results.stderr
     return results["monitors/front/fraction"]
 
 
 @pytest.mark.parametrize(("center", "thickness"), [(0, 0.1), (0, 0), (0.008, 0.005)])
-def test_a_slit_that_is_flush_with_its_conducting_plate_is_open(center, thickness, run):
+def test_a_slit_that_is_flush_with_its_conducting_plate_is_open(center, thickness, run, device):
     def box(material, width, height):
         return {"shape": "box", "center": [0, 0, center], "size": [width, INF, height], "material": material}
 
     flush, through = (
-        grating_transmission(run, [box("pec", INF, thickness), box("vacuum", 0.1, height)])
+        grating_transmission(run, device, [box("pec", INF, thickness), box("vacuum", 0.1, height)])
         for height in (thickness, 0.5)
     )
     assert np.all(through > 0.7)
     assert np.allclose(flush, through, atol=1e-6)
 
 
-def test_hollows_that_touch_in_a_conductor_have_no_wall_between_them(run):
+def test_hollows_that_touch_in_a_conductor_have_no_wall_between_them(run, device):
     halves = [
         {"shape": "box", "center": [0, 0, z], "size": [INF, INF, 6], "material": "vacuum"} for z in (-3, 3)
     ]
-    results = run(film_case({}, background="pec", geometry=halves))
+    results = run(film_case({}, background="pec", geometry=halves), device=device)
     assert np.allclose(results["monitors/front/fraction"], 1, atol=1e-4)
 
 
-def test_a_grid_of_conducting_wires_between_the_nodes_is_an_inductance(run):
+def test_a_grid_of_conducting_wires_between_the_nodes_is_an_inductance(run, device):
     wire = {
         "shape": "cylinder",
         "axis": "y",
@@ -168,7 +221,7 @@ def test_a_grid_of_conducting_wires_between_the_nodes_is_an_inductance(run):
     # One line of nodes acts as a wire of radius 0.2 h, which this one has.
     reactance = 0.2 * np.linspace(0.6, 1, 5) * np.log(0.2 / (2 * np.pi * 0.0025))
     expected = 4 * reactance**2 / (1 + 4 * reactance**2)
-    assert np.allclose(grating_transmission(run, [wire], "y"), expected, rtol=0.03)
+    assert np.allclose(grating_transmission(run, device, [wire], "y"), expected, rtol=0.03)
 
 
 @pytest.mark.parametrize(("direction", "polarization"), [("+x", "y"), ("-y", "z"), ("-z", "y"), ("+y", "x")])

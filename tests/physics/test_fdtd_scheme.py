@@ -115,15 +115,42 @@ def assert_close(results, other, tolerance):
         assert np.max(abs(values - other[path])) <= tolerance * max(scale, 1), path
 
 
-@pytest.mark.parametrize("seed", range(16))
-def test_two_steps_a_pass_equal_a_plain_loop(seed, run, device):
-    case = random_case(seed)
-    expected = probe_traces(case)
+def assert_equals_a_plain_loop(case, run, **options):
+    double, single = (run(case, f"precision={precision}", **options) for precision in ("double", "single"))
+    expected = probe_traces(case, re.findall("e. at [-+].", double.stdout))
     scale = max(np.max(abs(trace)) for trace in expected.values())
-    for precision, tolerance in [("double", 1e-11), ("single", 1e-4)]:
-        results = run(case, f"precision={precision}", device=device)
+    for results, tolerance in [(double, 1e-11), (single, 1e-4)]:
         for name, trace in expected.items():
             assert np.max(abs(results[f"monitors/{name}/value"] - trace)) < tolerance * scale, name
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_two_steps_a_pass_equal_a_plain_loop(seed, run, device):
+    assert_equals_a_plain_loop(random_case(seed), run, device=device)
+
+
+@pytest.mark.parametrize(("seed", "material"), [(0, None), (1, {"mu": 2}), (3, {"eps": 2})])
+def test_coefficients_that_are_not_stored_are_those_of_vacuum(seed, material, run, device):
+    case = random_case(seed)
+    case["materials"] = {"only": material} if material else {}
+    case["geometry"] = [{**case["geometry"][0], "material": name} for name in case["materials"]]
+    assert_equals_a_plain_loop(case, run, device=device)
+
+
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_the_polarizations_of_a_plane_add_up(seed, run, device):
+    case = {**rich_case(seed), "bloch": [0, 0, 0]}
+    flat = case["cell"].index(0)
+    across = {"e" + "xyz"[flat], "h" + "xyz"[flat - 1], "h" + "xyz"[flat - 2]}
+    both = run(case, device=device)
+    for names in across, set(COMPONENTS) - across:
+        sources = [source for source in case["sources"] if source["component"] in names]
+        alone = run({**case, "sources": sources}, device=device, ranks=2 if names is across else 1)
+        for name in COMPONENTS:
+            whole = both[f"monitors/all/{name}"]
+            assert np.max(abs(alone[f"monitors/all/{name}"] - whole * (name in names))) < 1e-12 * np.max(
+                abs(whole)
+            )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -135,9 +162,50 @@ def test_ranks_and_threads_do_not_change_a_bit(seed, run, device):
     )
 
 
-def test_a_grid_that_outgrows_the_cache_has_the_bits_of_its_slabs_that_do_not(run):
+@pytest.mark.parametrize("seed", range(3))
+def test_ranks_exchange_enough_around_small_objects(seed, run, device):
+    rng = np.random.default_rng(seed)
+    cell = np.array([4.2, 3, 3.5])
+    walls = [["periodic"] * 2, ["pmc", "pml"], ["pml", "pmc"]]
+    case = small_case(
+        precision="single",
+        cell=plain(cell),
+        boundaries={name: walls[rng.integers(3)] for name in "xyz"},
+        pml_thickness=0.5,
+        geometry=[
+            {
+                "shape": "sphere",
+                "center": plain(rng.uniform(-0.52, 0.52, 3) * cell),
+                "radius": 0.17,
+                "material": name,
+            }
+            for name in ["glass", "metal"] * 12
+        ],
+        sources=[{"kind": "current", "component": "ey", "center": [x, 0.1, 0.2]} for x in (-1, 1)],
+        monitors={"all": {"kind": "dft", "frequencies": 0.5}},
+        stop={"steps": 90},
+    )
+    program.assert_same_bits(run(case, device=device), run(case, device=device, ranks=4))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["resolution=90"],
+        *(
+            ["resolution=40", "cell=[25, 25, 0]", f"sources.0={{kind: current, component: {name}}}"]
+            for name in ("ez", "hz")
+        ),
+    ],
+)
+def test_a_grid_that_outgrows_the_cache_has_the_bits_of_its_slabs_that_do_not(words, run):
     case = program.CONFIG / "bench/fdtd_body.yaml"
-    words = ["resolution=90", "stop={steps: 120}", "monitors={all: {kind: dft, frequencies: 8}}"]
+    words = [
+        *words,
+        "pulse={f0: 3, tau: 0.05}",
+        "stop={steps: 120}",
+        "monitors={all: {kind: dft, frequencies: 3}}",
+    ]
     program.assert_same_bits(
         run(case, *words, env={"OMP_NUM_THREADS": "2"}),
         run(case, *words, ranks=3, env={"OMP_NUM_THREADS": "1"}),

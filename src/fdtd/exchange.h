@@ -1,0 +1,19 @@
+// Brings what the ghost planes need from the neighbouring ranks.
+#pragma once
+
+#include "core/halo.h"
+#include "fdtd/engine.h"
+
+struct fdtd_exchange {
+  const struct fdtd_engine *engine;
+  struct fw_halo *planes, *parcels; // NULL where one rank has the whole grid
+  struct fdtd_parcel sent, received;
+  int sent_planes[2]; // how deep into the slab it reads, at the low and the high end
+};
+
+fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fdtd_medium *medium,
+                               struct fdtd_exchange *exchange);
+
+// The planes that are sent must be ready at the start.
+fw_status fdtd_start_exchange(const struct fdtd_exchange *exchange, void *state);
+fw_status fdtd_finish_exchange(const struct fdtd_exchange *exchange, void *state);

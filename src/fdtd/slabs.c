@@ -1,0 +1,64 @@
+#include "fdtd/slabs.h"
+
+#include <math.h>
+
+// What a cell adds to the time of a plain one: in a layer along z, at the rim of a curved object's bounding
+// box, and inside that box for each pole. Since these are rough, no plane counts for more than `most_cost`
+// plain ones.
+static const double layer_cost = 0.5, rim_cost = 20, pole_cost = 2, most_cost = 2;
+
+static void add_object(const struct fdtd_scene *scene, const struct fdtd_object *object, double *rises) {
+  const struct fdtd_grid *grid = scene->grid;
+  const struct fdtd_shape *shape = &object->shape;
+  double ends[3][2], shares[3];
+  for (int axis = 0; axis < 3; axis++) {
+    for (int side = 0; side < 2; side++) {
+      const double end = shape->center[axis] + (side ? 1 : -1) * shape->reach[axis] - grid->corner[axis];
+      ends[axis][side] = fmin(fmax(end / grid->h, 0), grid->cells[axis]);
+    }
+    shares[axis] = grid->is_flat[axis] ? 1 : (ends[axis][1] - ends[axis][0]) / grid->cells[axis];
+  }
+  double cost = pole_cost * object->material->current_count * shares[0] * shares[1];
+  const bool is_cut = scene->smoothing == FDTD_TENSOR && shape->kind != FDTD_BOX && !object->material->is_pec;
+  for (int axis = 0; is_cut && axis < 2; axis++)
+    cost += grid->is_flat[axis] ? 0 : rim_cost * 2 * shares[!axis] / grid->cells[axis];
+  rises[lround(ends[2][0])] += cost;
+  rises[lround(ends[2][1])] -= cost;
+}
+
+// The cost of the planes below each index.
+static double *sum_costs(struct fw_arena *arena, const struct fdtd_scene *scene) {
+  const struct fdtd_grid *grid = scene->grid;
+  double *rises = FW_NEW(arena, double, grid->points[2] + 1),
+         *sums = FW_NEW(arena, double, grid->points[2] + 1);
+  for (int64_t i = 0; i < scene->all.count; i++)
+    add_object(scene, scene->all.objects[i], rises);
+  double cost = 1;
+  for (int z = 0; z < grid->points[2]; z++) {
+    const double depth = fdtd_depth(grid, FDTD_PML, 2, z + 0.5) + fdtd_depth(grid, FDTD_ABSORBER, 2, z + 0.5);
+    cost += rises[z];
+    sums[z + 1] = sums[z] + fmin(cost + (depth > 0 ? layer_cost : 0), most_cost);
+  }
+  return sums;
+}
+
+void fdtd_deal_planes(const struct fw_job *job, const struct fdtd_scene *scene, struct fdtd_grid *grid) {
+  FW_LOCAL_ARENA(arena);
+  const int planes = grid->points[2], ranks = (int)fw_max(fw_min(job->ranks, planes / FDTD_FEWEST_PLANES), 1);
+  const double *sums = sum_costs(&arena, scene);
+  grid->rank = job->rank;
+  grid->busy_ranks = ranks;
+  grid->slab = (struct fw_slab){planes, 0};
+  grid->most_planes = 0;
+  for (int rank = 0, first = 0; rank < ranks; rank++) {
+    const int later = ranks - 1 - rank;
+    const double goal = sums[first] + (sums[planes] - sums[first]) / (later + 1);
+    int end = later ? first + FDTD_FEWEST_PLANES : planes;
+    while (end < planes - later * FDTD_FEWEST_PLANES && sums[end] + sums[end + 1] < 2 * goal)
+      end++;
+    if (rank == job->rank)
+      grid->slab = (struct fw_slab){first, end - first};
+    grid->most_planes = (int)fw_max(grid->most_planes, end - first);
+    first = end;
+  }
+}
