@@ -33,13 +33,16 @@ struct builder {
   struct station *stations[3][2];
   struct pool coefficients[2], nodes, weights;
   int32_t (*uniform)[2]; // each material's record for each field
-  double ones[RECORD_ROOM];
+  int32_t ones;          // the weights of a material that fills its segment
   int fields;
 };
 
-static int32_t *table_entry(const struct pool *pool, const double *values, int length) {
-  uint64_t at = fw_checksum(values, sizeof *values, 0, length);
-  for (;; at++) {
+static uint64_t hash_of(const double *values, int length) {
+  return fw_checksum(values, sizeof *values, 0, length);
+}
+
+static int32_t *table_entry(const struct pool *pool, const double *values, int length, uint64_t hash) {
+  for (uint64_t at = hash;; at++) {
     int32_t *entry = &pool->table[at & (uint64_t)(pool->table_size - 1)];
     if (*entry == 0 ||
         memcmp(pool->records->values + (int64_t)(*entry - 1) * length, values, length * sizeof *values) == 0)
@@ -47,16 +50,18 @@ static int32_t *table_entry(const struct pool *pool, const double *values, int l
   }
 }
 
-static int32_t intern_alone(struct builder *builder, struct pool *pool, const double *values) {
+static int32_t intern_alone(struct builder *builder, struct pool *pool, const double *values, uint64_t hash) {
   const int length = 3 * builder->layout->segment;
   struct fdtd_records *records = pool->records;
   if (2 * records->count >= pool->table_size) {
     pool->table_size = fw_max(4 * pool->table_size, 1024);
     pool->table = FW_NEW(builder->arena, int32_t, pool->table_size);
-    for (int64_t i = 0; i < records->count; i++)
-      *table_entry(pool, records->values + i * length, length) = (int32_t)i + 1;
+    for (int64_t i = 0; i < records->count; i++) {
+      const double *known = records->values + i * length;
+      *table_entry(pool, known, length, hash_of(known, length)) = (int32_t)i + 1;
+    }
   }
-  int32_t *entry = table_entry(pool, values, length);
+  int32_t *entry = table_entry(pool, values, length, hash);
   if (*entry == 0) {
     records->values = fw_grow(builder->arena, records->values, records->count, length * sizeof *values);
     memcpy(records->values + records->count++ * length, values, length * sizeof *values);
@@ -66,9 +71,10 @@ static int32_t intern_alone(struct builder *builder, struct pool *pool, const do
 }
 
 static int32_t intern(struct builder *builder, struct pool *pool, const double *values) {
+  const uint64_t hash = hash_of(values, 3 * builder->layout->segment);
   int32_t record = 0;
 #pragma omp critical(fdtd_medium)
-  record = intern_alone(builder, pool, values);
+  record = intern_alone(builder, pool, values, hash);
   return record;
 }
 
@@ -168,19 +174,18 @@ static void add_to_blend(struct blend *blend, const struct fdtd_local_medium *lo
   }
 }
 
-static void add_filling(struct builder *builder, int64_t segment, const struct fdtd_material *material,
-                        const double *weights) {
-  struct fdtd_medium *medium = builder->medium;
-#pragma omp critical(fdtd_medium)
-  *FW_APPEND(builder->arena, medium->fillings, medium->filling_count) =
-      (struct fdtd_filling){segment, material, intern_alone(builder, &builder->weights, weights)};
-}
-
 // What each thread works with.
 struct bench {
+  struct fw_arena *arena;
   struct fdtd_view strip, tile, segment, cell;
   struct blend blend;
+  struct fdtd_filling *fillings;
+  int64_t filling_count;
 };
+
+static void add_filling(struct bench *bench, struct fdtd_filling filling) {
+  *FW_APPEND(bench->arena, bench->fillings, bench->filling_count) = filling;
+}
 
 static void fill_cell_by_cell(struct builder *builder, struct bench *bench, const struct fdtd_view *view,
                               const int first[3], int64_t segment) {
@@ -212,7 +217,8 @@ static void fill_cell_by_cell(struct builder *builder, struct bench *bench, cons
   if (has_terms)
     builder->medium->nodes.of_segment[segment] = intern(builder, &builder->nodes, terms);
   for (int i = 0; i < bench->blend.count; i++)
-    add_filling(builder, segment, bench->blend.materials[i], bench->blend.weights[i]);
+    add_filling(bench, (struct fdtd_filling){segment, bench->blend.materials[i],
+                                             intern(builder, &builder->weights, bench->blend.weights[i])});
 }
 
 static bool touches_wall(const struct builder *builder, const int first[3]) {
@@ -239,7 +245,7 @@ static void fill_segment(struct builder *builder, struct bench *bench, const int
   for (int field = 0; field < builder->fields; field++)
     builder->medium->coefficients[field].of_segment[segment] = records[field];
   if (view->base->current_count > 0)
-    add_filling(builder, segment, view->base, builder->ones);
+    add_filling(bench, (struct fdtd_filling){segment, view->base, builder->ones});
 }
 
 static void fill_strip(struct builder *builder, struct bench *bench, int y, int z) {
@@ -273,7 +279,8 @@ static void intern_uniform_records(struct builder *builder) {
       builder->uniform[m][field] = intern(builder, &builder->coefficients[field], values);
     }
   for (int i = 0; i < RECORD_ROOM; i++)
-    builder->ones[i] = 1;
+    values[i] = 1;
+  builder->ones = intern(builder, &builder->weights, values);
 }
 
 static int by_segment(const void *first, const void *second) {
@@ -298,6 +305,7 @@ void fdtd_build_medium(struct fw_arena *arena, const struct fdtd_scene *scene, s
   {
     FW_LOCAL_ARENA(own);
     struct bench *bench = FW_NEW(&own, struct bench, 1);
+    bench->arena = &own;
     struct fdtd_view *views[] = {&bench->strip, &bench->tile, &bench->segment, &bench->cell};
     for (int i = 0; i < FW_COUNT_OF(views); i++)
       *views[i] = fdtd_empty_view(&own, scene);
@@ -305,6 +313,9 @@ void fdtd_build_medium(struct fw_arena *arena, const struct fdtd_scene *scene, s
     for (int z = 0; z < layout->size[2]; z += TILE_ROWS)
       for (int y = 0; y < layout->size[1]; y += TILE_ROWS)
         fill_strip(&builder, bench, y, z);
+#pragma omp critical(fdtd_medium)
+    for (int64_t i = 0; i < bench->filling_count; i++)
+      *FW_APPEND(arena, medium->fillings, medium->filling_count) = bench->fillings[i];
   }
   if (medium->fillings)
     qsort(medium->fillings, (size_t)medium->filling_count, sizeof *medium->fillings, by_segment);
