@@ -22,7 +22,7 @@ if(FIELDWORK_SANITIZE)
   target_link_options(fw_flags INTERFACE ${sanitizers})
 endif()
 if(FIELDWORK_FUZZ)
-  list(APPEND c_flags -fsanitize=fuzzer-no-link -w)
+  list(APPEND c_flags -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow -w) # NULL + 0 ends empty lists
   list(APPEND c_flags "-DCMPLX(x,y)=__builtin_complex((double)(x),(double)(y))") # which glibc hides from clang
 endif()
 target_compile_options(fw_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>"

@@ -15,10 +15,10 @@
 
 static struct {
   bool started;
-  int rank, ranks, rank_on_host, ranks_on_host, first_rank_on_host;
+  int rank, ranks, rank_on_host, ranks_on_host, first_rank_on_host, fewest_threads;
   cpu_set_t affinity;
   MPI_Comm leaving; // for fw_ranks_finish alone, which other ranks may meet in the middle of any collective
-} job = {.ranks = 1, .ranks_on_host = 1};
+} job = {.ranks = 1, .ranks_on_host = 1, .fewest_threads = 1};
 
 fw_status fw_mpi_status(int code, const char *call) {
   if (code == MPI_SUCCESS)
@@ -92,6 +92,8 @@ fw_status fw_ranks_start(void) {
   FW_MPI_TRY(MPI_Bcast(&job.first_rank_on_host, 1, MPI_INT, 0, host));
   find_affinity();
   FW_TRY(share_cores(host));
+  job.fewest_threads = fw_threads();
+  FW_MPI_TRY(MPI_Allreduce(MPI_IN_PLACE, &job.fewest_threads, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD));
   FW_MPI_TRY(MPI_Comm_free(&host));
   return FW_OK;
 }
@@ -160,6 +162,10 @@ int fw_first_rank_on_host(void) {
 
 int fw_threads(void) {
   return omp_get_max_threads();
+}
+
+int fw_fewest_threads(void) {
+  return job.fewest_threads;
 }
 
 const cpu_set_t *fw_affinity(void) {

@@ -6,15 +6,12 @@
 #include "driver/band_files.h"
 #include "driver/solver.h"
 
-// A GPU needs large bands to fill it. Small maps are still cut in a few, so that they can stop and overlap
-// too.
-enum {
-  GPU_BAND_BYTES = 320000000,
-  CPU_BAND_BYTES = 80000000,
-  FEWEST_BANDS = 4,
-  ROUNDS = 8,
-  STAGING_BYTES = 8 << 20
-};
+// A GPU needs large bands to fill it, and a CPU ones that stay in its cache. Small maps are still cut in a few,
+// so that they can stop and overlap too.
+enum { GPU_BAND_BYTES = 320000000, THREAD_BAND_BYTES = 5000000, FEWEST_BANDS = 4, STAGING_BYTES = 8 << 20 };
+
+// Rows differ in cost, and neighbors least, so several ranks take thin bands in many rounds.
+enum { FEWEST_SHARED_ROUNDS = 8 };
 
 static size_t row_bytes(const struct fw_sheet *sheet, int layer) {
   return (size_t)fw_max(sheet->columns, 1) * fw_element_bytes(sheet->layers[layer].element);
@@ -44,24 +41,23 @@ static size_t band_bytes(const struct fw_sheet *sheet, int64_t rows) {
   return lay_out_band(sheet, rows, NULL, &(struct fw_band){0});
 }
 
-// Rows differ in cost, and neighbors least, so several ranks take thin bands in many rounds.
-static int64_t fewest_bands(const struct fw_job *job, const struct fw_sheet *sheet) {
-  const int64_t thick_rounds = sheet->rows / job->ranks / fw_max(sheet->thick_rows, 1);
-  return fw_round_up(fw_max(FEWEST_BANDS, job->ranks > 1 ? job->ranks * fw_min(ROUNDS, thick_rounds) : 0),
-                     job->ranks);
-}
-
 // Equal bands, as many for each rank, that fit the device's limit. Scratch that every band needs is left out.
 static int64_t choose_band_rows(const struct fw_job *job, const struct fw_sheet *sheet) {
   const size_t most_bytes =
-      (job->device.is_gpu ? GPU_BAND_BYTES : CPU_BAND_BYTES) + band_bytes(sheet, sheet->row_multiple);
-  for (int64_t bands = fewest_bands(job, sheet);; bands *= 2) {
+      (job->device.is_gpu ? GPU_BAND_BYTES : (size_t)fw_fewest_threads() * THREAD_BAND_BYTES) + band_bytes(sheet, sheet->row_multiple);
+  for (int64_t bands = job->ranks > 1 ? job->ranks * FEWEST_SHARED_ROUNDS : FEWEST_BANDS;; bands *= 2) {
     const int64_t rows = fw_round_up(fw_divide_up(sheet->rows, bands), sheet->row_multiple);
     const bool is_brief =
         sheet->most_band_work == 0 || (double)rows * sheet->work_per_row <= sheet->most_band_work;
     if (rows == sheet->row_multiple || (is_brief && band_bytes(sheet, rows) <= most_bytes))
       return rows;
   }
+}
+
+// Whole bands, as many as come within the sheet's thick rows and leave a turn for every rank.
+static int64_t choose_turn_rows(const struct fw_job *job, const struct fw_sheet *sheet) {
+  const int64_t rows = job->ranks > 1 ? fw_min(sheet->thick_rows, sheet->rows / job->ranks) : 0;
+  return fw_max(rows / sheet->band_rows, 1) * sheet->band_rows;
 }
 
 static double held_bytes(const struct fw_bands *bands, bool on_host) {
@@ -77,6 +73,7 @@ struct fw_sheet *fw_add_sheet(struct fw_job *job, const struct fw_sheet *sheet) 
   *last = added;
   *added = *sheet;
   added->band_rows = choose_band_rows(job, sheet);
+  added->turn_rows = choose_turn_rows(job, added);
 
   plan->host_bytes -= held_bytes(bands, true);
   plan->device_bytes -= held_bytes(bands, false);
@@ -94,11 +91,11 @@ struct fw_sheet *fw_add_sheet(struct fw_job *job, const struct fw_sheet *sheet) 
   }
   plan->host_bytes += held_bytes(bands, true) + (double)sums_bytes(sheet, sheet->rows);
   plan->device_bytes += held_bytes(bands, false);
-  plan->steps += fw_divide_up(sheet->rows, added->band_rows * job->ranks);
+  plan->steps += fw_divide_up(sheet->rows, added->turn_rows * job->ranks);
   if (!plan->split)
     plan->split =
         fw_format(job->arena, "%ld bands of %ld rows, dealt to the ranks in turn",
-                  fw_divide_up(sheet->rows, added->band_rows), fw_min(added->band_rows, sheet->rows));
+                  fw_divide_up(sheet->rows, added->turn_rows), fw_min(added->turn_rows, sheet->rows));
   return added;
 }
 
@@ -237,10 +234,9 @@ static double fraction_done(const struct fw_bands *bands) {
   return done / total;
 }
 
-fw_status fw_bands_advance(struct fw_job *job, struct fw_advance *done) {
+// Starts one band, and writes the oldest.
+static fw_status take_band(struct fw_job *job, struct fw_sheet *sheet, int64_t first_row) {
   struct fw_bands *bands = &job->bands;
-  struct fw_sheet *sheet = current_sheet(bands);
-  const int64_t round_row = next_row(sheet), first_row = round_row + job->rank * sheet->band_rows;
   struct fw_slot *slot = &bands->slots[bands->next_slot];
   bands->next_slot = (bands->next_slot + 1) % bands->slot_count;
   struct fw_slot *oldest = &bands->slots[bands->next_slot];
@@ -254,8 +250,16 @@ fw_status fw_bands_advance(struct fw_job *job, struct fw_advance *done) {
   if (job->purpose == FW_RUN)
     FW_TRY(write_band(bands, oldest));
   fw_enter_phase(phase);
+  return FW_OK;
+}
 
-  sheet->rows_started = fw_min(round_row + job->ranks * sheet->band_rows, sheet->rows);
+fw_status fw_bands_advance(struct fw_job *job, struct fw_advance *done) {
+  struct fw_bands *bands = &job->bands;
+  struct fw_sheet *sheet = current_sheet(bands);
+  const int64_t round_row = next_row(sheet);
+  for (int64_t row = 0; row < sheet->turn_rows; row += sheet->band_rows)
+    FW_TRY(take_band(job, sheet, round_row + job->rank * sheet->turn_rows + row));
+  sheet->rows_started = fw_min(round_row + job->ranks * sheet->turn_rows, sheet->rows);
   *done = (struct fw_advance){.steps = 1,
                               .work = (double)(sheet->rows_started - round_row) * sheet->work_per_row,
                               .fraction = fraction_done(bands),

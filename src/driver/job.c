@@ -80,6 +80,10 @@ static fw_status open_device(struct fw_job *job, enum fw_device_choice choice) {
                                      .multiprocessors = 132,
                                      .free_bytes = INFINITY,
                                      .name = "a GPU (none is here: its memory is not checked)"};
+  // Plans depend on it, and must be the same on GPUs of several kinds.
+  double fewest = -job->device.multiprocessors;
+  FW_TRY(fw_max_over_ranks(&fewest, 1));
+  job->device.multiprocessors = (int)-fewest;
   return FW_OK;
 }
 

@@ -113,7 +113,7 @@ static void plan_screen(struct fw_arena *arena, struct lens_map *map) {
 }
 
 double lens_most_band_work(const struct fw_device *device, bool is_tree) {
-  return (device->is_gpu ? 5e10 : 5e7 * fw_threads()) * (is_tree ? 30 : 1);
+  return (device->is_gpu ? 5e10 : 5e7 * fw_fewest_threads()) * (is_tree ? 30 : 1);
 }
 
 // Nodes include both edges. The kernels read on to the end of the last leaf.

@@ -146,7 +146,7 @@ struct lens_sample_sheet *lens_sample_sheet_plan(struct fw_job *job, const struc
       points,
       .quantity_count = map ? map->request.layer_count : points->layer_count,
       .window_columns = 1,
-      .worker_count = (int)fw_min(job->device.is_gpu ? GPU_WORKERS : fw_threads(), chain->samples)};
+      .worker_count = (int)fw_min(job->device.is_gpu ? GPU_WORKERS : fw_fewest_threads(), chain->samples)};
   struct fw_sheet *sheet = FW_NEW(job->arena, struct fw_sheet, 1);
   *sheet = (struct fw_sheet){.rows = map ? map->grid.rows : points->catalog.count,
                              .columns = map ? map->grid.columns : 0,

@@ -174,10 +174,10 @@ def test_two_jobs_in_one_folder(solver):
 
 # Cases that need over 50 MB on the CPU, and over 400 MB on a GPU.
 LARGE = {
-    "blackhole": ["image.size=8300"],
+    "blackhole": ["image.size=[1000000,20]", "image.maps=null"],
     "fdtd": ["resolution=2000"],
     "lattice": ["size=[32,32,32,48]"],
-    "lens": ["grid.size=8300"],
+    "lens": ["grid.size=[1000000,64]"],
     "nbody": ["bodies.count=4000000"],
 }
 
@@ -226,7 +226,8 @@ def move(solver, first, then):
     if not Path("run/checkpoint.h5").exists():
         with h5py.File("run/results.h5") as moved, h5py.File("unbroken/results.h5") as unbroken:
             path = {"lens": "maps/mu", "blackhole": "image/g"}[solver]
-            assert np.array_equal(moved[path][0][:4], unbroken[path][0][:4], equal_nan=True)
+            first_rows = (file[path][:].reshape(-1, file[path].shape[-1])[:8] for file in (moved, unbroken))
+            assert np.array_equal(*first_rows, equal_nan=True)
         return
     # With no step left to take, a resumed run saves just what it has restored.
     saved = physics_in("unbroken", "checkpoint.h5")

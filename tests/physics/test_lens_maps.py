@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import program
 from lens_cases import (
     CLUSTER,
     FIELDS,
@@ -199,3 +200,12 @@ def test_runmode_requests(run, device, line, z, expected):
     assert not list(plain.folder.glob("*.fits"))
     image = np.frombuffer((folder / "a.fits").read_bytes(), ">f4", 31 * 31, offset=2880).reshape(31, 31)
     np.testing.assert_allclose(image, expected(group(plain, "maps")), rtol=2e-6, atol=1e-12)
+
+
+@pytest.mark.parametrize("method", ["tree", "direct"])
+def test_ranks_with_unequal_threads_cut_the_same_bands(run, method):
+    words = (CLUSTER, "grid.size=[2500,1100]", "maps=[mu]", f"method={method}")
+    rank = (program.PROGRAM, "run", *words, "-o", "unequal", "--device", "cpu")
+    ranks = [("-n", 1, "-x", f"OMP_NUM_THREADS={threads}", *rank) for threads in (1, 4)]
+    program.call("mpirun", "--oversubscribe", "--bind-to", "none", *ranks[0], ":", *ranks[1])
+    assert_same_bits(program.Results("unequal"), run(*words))
