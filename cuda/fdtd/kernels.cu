@@ -37,14 +37,16 @@ static fw_status sum_energy(fw_stream *stream, const fdtd_layout *layout, const 
 #define DEFINE_STAGE(name, type)                                                                             \
   static __global__ void name##_items(const __grid_constant__ struct type work, int64_t items) {             \
     const int64_t item = (int64_t)blockIdx.x * STAGE_THREADS + threadIdx.x;                                  \
-    follow_last_kernel();                                                                                    \
+    fw_admit_next_kernel();                                                                                  \
+    fw_await_earlier_kernels();                                                                              \
     if (item < items)                                                                                        \
       fdtd_##name(&work, item);                                                                              \
   }                                                                                                          \
   static fw_status name(fw_stream *stream, const struct type *work) {                                        \
     const int64_t items = type##_items(work);                                                                \
     const dim3 blocks((unsigned)fw_divide_up(items, STAGE_THREADS));                                         \
-    return items > 0 ? launch(name##_items, blocks, STAGE_THREADS, 0, stream, *work, items) : FW_OK;         \
+    return items > 0 ? fw_launch_early(name##_items, blocks, STAGE_THREADS, 0, stream, *work, items)         \
+                     : FW_OK;                                                                                \
   }
 FDTD_STAGES(DEFINE_STAGE)
 

@@ -7,7 +7,7 @@
 // first.
 #pragma once
 
-#include "cuda/fdtd/launch.cuh"
+#include "cuda/core/early_launch.cuh"
 #include "fdtd/physics.h"
 
 #include <cuda_pipeline.h>
@@ -369,6 +369,7 @@ static __global__ void __launch_bounds__(TILE_PACKS *MOST_TILE_ROWS, 1)
   self.psi_slot[2] = tiling.psi_first[2] + self.thread;
   self.first_decay = first + layer * (IS_FLAT ? rows : 1) * planes - 3;
 
-  follow_last_kernel();
+  fw_admit_next_kernel();
+  fw_await_earlier_kernels();
   self.run(IS_FLAT ? planes : self.end - self.first);
 }

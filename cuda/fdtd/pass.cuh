@@ -108,6 +108,6 @@ static fw_status pass(fw_stream *stream, const fdtd_layout *layout, const fdtd_t
                       const void *from, void *to, int first, int end) {
   const int run = choose_run(layout, tiling, end - first);
   const dim3 blocks((unsigned)count_blocks(layout, tiling, end - first, run), layout->parts);
-  return launch(pass_kernel(layout), blocks, dim3(TILE_PACKS, tiling->rows), tiling->shared_bytes, stream,
-                *layout, *tiling, (const real *)from, (real *)to, first, end, run);
+  return fw_launch_early(pass_kernel(layout), blocks, dim3(TILE_PACKS, tiling->rows), tiling->shared_bytes,
+                         stream, *layout, *tiling, (const real *)from, (real *)to, first, end, run);
 }

@@ -22,7 +22,7 @@ static __device__ void fold_group(const double *rows, int count, double *totals)
 
 static __global__ void fold_kernel(const double *rows, int count, double *sums) {
   __shared__ double totals[FOLD_THREADS];
-  wait_for_kernel_before();
+  fw_await_earlier_kernels();
   fold_group(rows, count, totals);
   if (threadIdx.x < LATTICE_SUMS)
     sums[(int64_t)blockIdx.x * LATTICE_SUMS + threadIdx.x] = totals[threadIdx.x];
@@ -31,19 +31,19 @@ static __global__ void fold_kernel(const double *rows, int count, double *sums) 
 static __global__ void step_kernel(const double *rows, int count, lattice_step which,
                                    lattice_scalars *scalars) {
   __shared__ double totals[FOLD_THREADS];
-  wait_for_kernel_before();
+  fw_await_earlier_kernels();
   fold_group(rows, count, totals);
   if (threadIdx.x == 0)
     take_scalar_step(&scalars[blockIdx.x], totals, which);
 }
 
 static fw_status fold(fw_stream *stream, const double *rows, int groups, int count, double *sums) {
-  return launch_early<fold_kernel>(stream, groups, FOLD_THREADS, rows, count, sums);
+  return fw_launch_early(fold_kernel, groups, FOLD_THREADS, 0, stream, rows, count, sums);
 }
 
 static fw_status step(fw_stream *stream, const double *rows, int batch, int count, lattice_step which,
                       lattice_scalars *scalars) {
-  return launch_early<step_kernel>(stream, batch, FOLD_THREADS, rows, count, which, scalars);
+  return fw_launch_early(step_kernel, batch, FOLD_THREADS, 0, stream, rows, count, which, scalars);
 }
 #endif
 

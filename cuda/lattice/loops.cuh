@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/counts.h"
-#include "cuda/lattice/launch.cuh"
+#include "cuda/core/early_launch.cuh"
 #include "lattice/spinors.h"
 
 enum { THREADS = 128, WARPS = THREADS / LATTICE_WARP, BAND_SLICE_BYTES = 10 << 20, THINNEST_BAND = 4 };
@@ -97,7 +97,7 @@ static __device__ __forceinline__ void leave_partials(const lattice_launch &laun
   static __global__ void __launch_bounds__(THREADS, FW_BY_PRECISION(single_blocks, double_blocks))           \
       name##_kernel(const __grid_constant__ walk walk, const __grid_constant__ operands_type operands) {     \
     const visit visit = find_visit(walk);                                                                    \
-    wait_for_kernel_before();                                                                                \
+    fw_await_earlier_kernels();                                                                              \
     if (!visit.has_tile)                                                                                     \
       return;                                                                                                \
     real sums[LATTICE_SUMS] = {};                                                                            \
@@ -109,6 +109,6 @@ static __device__ __forceinline__ void leave_partials(const lattice_launch &laun
   static fw_status name##_over_sites(const lattice_launch *launch, const void *operands) {                   \
     dim3 grid;                                                                                               \
     const walk walk = plan_walk(launch, &grid);                                                              \
-    return launch_early<name##_kernel>(launch->stream, grid, THREADS, walk,                                  \
-                                       *(const operands_type *)operands);                                    \
+    return fw_launch_early(name##_kernel, grid, THREADS, 0, launch->stream, walk,                            \
+                           *(const operands_type *)operands);                                                \
   }

@@ -129,7 +129,7 @@ static __global__ void __launch_bounds__(THREADS)
 
 static fw_status correct(fw_stream *stream, const nbody_arrays *arrays) {
   const int64_t blocks = fw_min(fw_divide_up(arrays->own.count, THREADS), arrays->multiprocessors);
-  return launch_chained<correct_active>(stream, fw_max(blocks, 1), THREADS, *arrays);
+  return fw_launch_early(correct_active, fw_max(blocks, 1), THREADS, 0, stream, *arrays);
 }
 
 FW_DEFINE_KERNELS(nbody_hermite_kernels) = {predict, sum_active, sum_guests, correct};

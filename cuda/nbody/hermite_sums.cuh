@@ -5,9 +5,19 @@
 // one tile. A body's sums depend neither on those nor on its team.
 #pragma once
 
-#include "cuda/nbody/chained_launch.cuh"
+#include "cuda/core/early_launch.cuh"
 #include "cuda/nbody/warp_sums.cuh"
 #include "nbody/hermite_updates.h"
+
+// Lets a kernel read, before its turn, what the kernel before it does not change.
+FW_KERNEL_INLINE void look_ahead() {
+  __threadfence(); // empties the first cache
+}
+
+FW_KERNEL_INLINE void await_turn() {
+  fw_await_earlier_kernels();
+  fw_admit_next_kernel();
+}
 
 enum {
   SUM_WARPS = FW_BY_PRECISION(16, 8),
@@ -163,8 +173,7 @@ static fw_status launch_tiles(fw_stream *stream, const nbody_arrays *arrays, fw_
   const fw_slab own = nbody_own_sources(arrays);
   const int64_t tiles = fw_max(fw_divide_up(own.count, arrays->tile), 1);
   const int sharers = count_sharers(tiles, arrays->multiprocessors);
-  const auto launch = nbody_is_plain(arrays->law)
-                          ? launch_chained<sum_tiles<true, HAS_GUESTS>, nbody_arrays, fw_slab, fw_slab, int>
-                          : launch_chained<sum_tiles<false, HAS_GUESTS>, nbody_arrays, fw_slab, fw_slab, int>;
-  return launch(stream, tiles * sharers, SUM_THREADS, *arrays, own, slots, sharers);
+  const auto kernel =
+      nbody_is_plain(arrays->law) ? sum_tiles<true, HAS_GUESTS> : sum_tiles<false, HAS_GUESTS>;
+  return fw_launch_early(kernel, tiles * sharers, SUM_THREADS, 0, stream, *arrays, own, slots, sharers);
 }
