@@ -23,3 +23,19 @@ uint64_t fw_checksum(const void *words, size_t word_bytes, int64_t first, int64_
     return sum_words(words, 8, first, count);
   return word_bytes == 4 ? sum_words(words, 4, first, count) : sum_words(words, 1, first, count);
 }
+
+uint64_t fw_row_checksum(const void *rows, size_t row_bytes, int64_t first_row, int64_t count) {
+  uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum) if ((size_t)count * row_bytes > 1000000)
+  for (int64_t row = 0; row < count; row++) {
+    const char *bytes = (const char *)rows + (size_t)row * row_bytes;
+    uint64_t of_row = 0;
+    for (size_t at = 0; at < row_bytes; at += sizeof(uint32_t)) {
+      uint32_t word = 0;
+      memcpy(&word, bytes + at, sizeof word);
+      of_row += word;
+    }
+    sum += sum_words((const char *)&of_row, sizeof of_row, first_row + row, 1);
+  }
+  return sum;
+}

@@ -22,7 +22,7 @@ int fw_rank_on_host(void);
 int fw_ranks_on_host(void);
 int fw_first_rank_on_host(void);
 int fw_threads(void);
-int fw_fewest_threads(void); // of any rank: for plans, which must be the same on all
+int fw_fewest_threads(void);        // of any rank: for plans, which must be the same on all
 const cpu_set_t *fw_affinity(void); // the cores that this rank may run on
 
 // Gives every rank the status and message of the lowest rank that failed.

@@ -1,7 +1,9 @@
 #include "driver/band_files.h"
 
+#include "core/checksum.h"
 #include "core/counts.h"
 #include "core/ranks.h"
+#include "core/slab.h"
 #include "driver/folder.h"
 #include "driver/solver.h"
 #include "io/files.h"
@@ -11,6 +13,8 @@
 #include <string.h>
 
 #define UNDO "results.undo"
+
+enum { READ_BYTES = 8 << 20 };
 
 typedef fw_status fits_action(struct fw_job *job, struct fw_layer *layer, const char *path, const char *part);
 
@@ -140,24 +144,58 @@ static struct fw_box box_from(const struct fw_array *array, int64_t first, int64
   return box;
 }
 
-static fw_status write_elements(struct fw_h5 *file, const struct fw_array *array, int64_t first,
-                                int64_t count, const char *values) {
+// Reads the rows into `to`, or writes them from `from`, and adds their checksum.
+static fw_status move_rows(struct fw_h5 *file, const struct fw_sheet *sheet, const struct fw_layer *layer,
+                           struct fw_slab rows, const char *from, char *to, uint64_t *checksum) {
+  const struct fw_array array = describe_layer(sheet, layer);
+  const int64_t columns = fw_max(sheet->columns, 1), count = rows.count * columns;
+  const size_t element_bytes = fw_element_bytes(layer->element);
   for (int64_t done = 0; done < count;) {
-    const struct fw_box box = box_from(array, first + done, count - done);
-    FW_TRY(fw_h5_write(file, array->path, array->element, &box,
-                       values + (size_t)done * fw_element_bytes(array->element)));
-    done += fw_box_size(&box, array->axes);
+    const struct fw_box box = box_from(&array, rows.first * columns + done, count - done);
+    const size_t at = (size_t)done * element_bytes;
+    FW_TRY(to ? fw_h5_read(file, array.path, array.element, &box, to + at)
+              : fw_h5_write(file, array.path, array.element, &box, from + at));
+    done += fw_box_size(&box, array.axes);
+  }
+  *checksum += fw_row_checksum(to ? to : from, (size_t)columns * element_bytes,
+                               (layer - sheet->layers) * sheet->rows + rows.first, rows.count);
+  return FW_OK;
+}
+
+// This rank's share of the checksum of the rows that are done.
+static fw_status read_back(struct fw_h5 *file, const struct fw_sheet *sheet, const struct fw_layer *layer,
+                           uint64_t *checksum) {
+  FW_LOCAL_ARENA(arena);
+  const int64_t row_bytes = fw_max(sheet->columns, 1) * (int64_t)fw_element_bytes(layer->element);
+  const int64_t most_rows = fw_divide_up(READ_BYTES, row_bytes);
+  const struct fw_slab mine = fw_slab_of(sheet->rows_settled, 1, fw_rank(), fw_ranks());
+  char *values = FW_NEW(&arena, char, most_rows *row_bytes);
+  for (int64_t row = 0; row < mine.count; row += most_rows)
+    FW_TRY(move_rows(file, sheet, layer,
+                     (struct fw_slab){mine.first + row, fw_min(most_rows, mine.count - row)}, NULL, values,
+                     checksum));
+  return FW_OK;
+}
+
+fw_status fw_band_files_verify(struct fw_bands *bands) {
+  for (const struct fw_sheet *sheet = bands->sheets; sheet; sheet = sheet->next) {
+    uint64_t found = 0;
+    for (const struct fw_layer *layer = sheet->layers; layer < sheet->layers + sheet->layer_count; layer++)
+      if (layer->path)
+        FW_TRY(fw_agree(read_back(&bands->file, sheet, layer, &found)));
+    FW_TRY(fw_wrapping_sum_over_ranks(&found));
+    if (found != sheet->checksum_settled)
+      return fw_fail("the finished rows in %s fail their checksum", bands->file.path);
   }
   return FW_OK;
 }
 
-fw_status fw_band_files_write(struct fw_bands *bands, const struct fw_sheet *sheet, int layer,
-                              int64_t first_row, int64_t rows, const void *values) {
+fw_status fw_band_files_write(struct fw_bands *bands, struct fw_sheet *sheet, int layer, int64_t first_row,
+                              int64_t rows, const void *values) {
   const struct fw_layer *target = &sheet->layers[layer];
   if (target->path) {
-    const struct fw_array array = describe_layer(sheet, target);
-    const int64_t columns = fw_max(sheet->columns, 1);
-    FW_TRY(write_elements(&bands->file, &array, first_row * columns, rows * columns, values));
+    FW_TRY(move_rows(&bands->file, sheet, target, (struct fw_slab){first_row, rows}, values, NULL,
+                     &sheet->own_checksum));
     fw_start_writeback(bands->writeback_descriptor);
   }
   if (target->fits_name) {

@@ -6,8 +6,8 @@
 #include "driver/band_files.h"
 #include "driver/solver.h"
 
-// A GPU needs large bands to fill it, and a CPU ones that stay in its cache. Small maps are still cut in a few,
-// so that they can stop and overlap too.
+// A GPU needs large bands to fill it, and a CPU ones that stay in its cache. Small maps are still cut in a
+// few, so that they can stop and overlap too.
 enum { GPU_BAND_BYTES = 320000000, THREAD_BAND_BYTES = 5000000, FEWEST_BANDS = 4, STAGING_BYTES = 8 << 20 };
 
 // Rows differ in cost, and neighbors least, so several ranks take thin bands in many rounds.
@@ -44,7 +44,8 @@ static size_t band_bytes(const struct fw_sheet *sheet, int64_t rows) {
 // Equal bands, as many for each rank, that fit the device's limit. Scratch that every band needs is left out.
 static int64_t choose_band_rows(const struct fw_job *job, const struct fw_sheet *sheet) {
   const size_t most_bytes =
-      (job->device.is_gpu ? GPU_BAND_BYTES : (size_t)fw_fewest_threads() * THREAD_BAND_BYTES) + band_bytes(sheet, sheet->row_multiple);
+      (job->device.is_gpu ? GPU_BAND_BYTES : (size_t)fw_fewest_threads() * THREAD_BAND_BYTES) +
+      band_bytes(sheet, sheet->row_multiple);
   for (int64_t bands = job->ranks > 1 ? job->ranks * FEWEST_SHARED_ROUNDS : FEWEST_BANDS;; bands *= 2) {
     const int64_t rows = fw_round_up(fw_divide_up(sheet->rows, bands), sheet->row_multiple);
     const bool is_brief =
@@ -132,6 +133,8 @@ void fw_bands_describe_state(const struct fw_bands *bands, struct fw_contents *s
     fw_add_array(state, (struct fw_array){fw_format(state->arena, "/sheets/%d/rows_done", number), "1",
                                           "rows of this sheet that are on disk", FW_INT64,
                                           .data = &sheet->rows_settled});
+    fw_add_array(state, (struct fw_array){fw_format(state->arena, "/sheets/%d/checksum", number), "1",
+                                          "of those rows", FW_UINT64, .data = &sheet->checksum_settled});
     if (sheet->sums_per_row)
       fw_add_array(state, (struct fw_array){fw_format(state->arena, "/sheets/%d/row_sums", number),
                                             "1",
@@ -277,6 +280,9 @@ fw_status fw_bands_settle(struct fw_job *job) {
     // A row's sums are zero on every rank but one, so adding them is exact.
     FW_TRY(fw_sum_over_ranks(sheet->row_sums + sheet->rows_settled * sheet->sums_per_row,
                              (int)((next_row(sheet) - sheet->rows_settled) * sheet->sums_per_row)));
+    FW_TRY(fw_wrapping_sum_over_ranks(&sheet->own_checksum));
+    sheet->checksum_settled += sheet->own_checksum;
+    sheet->own_checksum = 0;
     sheet->rows_settled = next_row(sheet);
   }
   return fw_band_files_sync(bands);

@@ -44,7 +44,7 @@ void *fw_take(struct fw_scratch *scratch, int64_t count, enum fw_element element
 struct fw_sheet {
   int64_t rows, columns; // 0 columns make a table: its layers have one axis
   int64_t row_multiple;  // bands start at multiples of it
-  int64_t thick_rows; // a rank takes so many in a turn, since neighboring bands reuse their scratch
+  int64_t thick_rows;    // a rank takes so many in a turn, since neighboring bands reuse their scratch
   struct fw_array row_axis, column_axis; // coordinates, where `path` is set
 
   // A sweep stacks a map or table for each index of its leading axes, and `rows` counts the rows of all.
@@ -64,8 +64,9 @@ struct fw_sheet {
 
   // The driver's.
   struct fw_sheet *next;
-  int64_t band_rows, turn_rows;       // a rank's turn in a round is some whole bands
-  int64_t rows_started, rows_settled; // by all ranks
+  int64_t band_rows, turn_rows;            // a rank's turn in a round is some whole bands
+  int64_t rows_started, rows_settled;      // by all ranks
+  uint64_t checksum_settled, own_checksum; // of those rows, and of what this rank has written since
   double *row_sums;
 };
 

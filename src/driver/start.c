@@ -129,7 +129,8 @@ static fw_status continue_run(struct fw_job *job, bool is_extending, struct fw_t
   FW_TRY(fw_record_write_case(job));
   if (!job->bands.sheets)
     return fw_band_files_create(job);
-  return fw_band_files_open(job) == FW_OK ? FW_OK : fail_without_maps();
+  return fw_band_files_open(job) == FW_OK && fw_band_files_verify(&job->bands) == FW_OK ? FW_OK
+                                                                                        : fail_without_maps();
 }
 
 fw_status fw_make_start(struct fw_job *job, enum fw_start start, struct fw_totals *earlier) {

@@ -102,12 +102,18 @@ def claim_another_row(path):
         file["sheets/0/rows_done"][()] += 1
 
 
+def alter_a_pixel(path):
+    with h5py.File(path, "r+") as file:
+        file["image/iterations"][3, 300] += 1
+
+
 @pytest.mark.parametrize(
     ("name", "damage"),
     [
         ("checkpoint.h5", cut_short),
         ("checkpoint.h5", claim_another_row),
         ("results.part.h5", cut_short),
+        ("results.part.h5", alter_a_pixel),
         ("results.part.h5", Path.unlink),
     ],
 )

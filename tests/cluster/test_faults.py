@@ -177,7 +177,7 @@ LARGE = {
     "blackhole": ["image.size=[1000000,20]", "image.maps=null"],
     "fdtd": ["resolution=2000"],
     "lattice": ["size=[32,32,32,48]"],
-    "lens": ["grid.size=[1000000,64]"],
+    "lens": ["grid.size=[262144,512]"],
     "nbody": ["bodies.count=4000000"],
 }
 
