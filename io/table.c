@@ -192,9 +192,10 @@ static fw_status choose_layout(const struct line *lines, int64_t count, const ch
       likeliest.columns = second;
     }
   }
-  return fw_refuse("%s:%ld: this row has %d cells, but %s %d", path, lines[misfit].number,
-                   split(lines[misfit].text, likeliest.separator, NULL, 0),
-                   likeliest.header >= 0 ? "the header names" : "the other rows have", likeliest.columns);
+  const int cells = split(lines[misfit].text, likeliest.separator, NULL, 0);
+  return fw_refuse("%s:%ld: this row has %d cell%s, but %s %d", path, lines[misfit].number, cells,
+                   cells == 1 ? "" : "s", likeliest.header >= 0 ? "the header names" : "the other rows have",
+                   likeliest.columns);
 }
 
 // Leaves out comments, and rows that are empty or hold only separators.

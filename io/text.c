@@ -53,16 +53,22 @@ bool fw_parse_number(struct fw_span span, double *value) {
   char text[128];
   if (span.length == 0 || span.length >= sizeof text)
     return false;
+  static const char typeset_minus[] = "\u2212"; // as in tables copied from a paper
+  size_t length = 0;
   for (size_t i = 0; i < span.length; i++) {
     const char c = span.start[i];
-    if (c == 'e' || c == 'E' || c == 'd' || c == 'D')
-      text[i] = 'e';
-    else if ((c >= '0' && c <= '9') || c == '.' || c == '+' || c == '-')
-      text[i] = c;
-    else
+    if (c == 'e' || c == 'E' || c == 'd' || c == 'D') {
+      text[length++] = 'e';
+    } else if ((c >= '0' && c <= '9') || c == '.' || c == '+' || c == '-') {
+      text[length++] = c;
+    } else if (fw_span_starts((struct fw_span){span.start + i, span.length - i}, typeset_minus)) {
+      text[length++] = '-';
+      i += strlen(typeset_minus) - 1;
+    } else {
       return false;
+    }
   }
-  text[span.length] = 0;
+  text[length] = 0;
   char *end = NULL;
   *value = strtod(text, &end);
   return *end == 0 && isfinite(*value);

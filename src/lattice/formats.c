@@ -1,24 +1,19 @@
 #include "lattice/formats.h"
 
+#include "io/files.h"
+
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 fw_status lattice_read_at(const struct lattice_open_file *file, void *data, int64_t bytes, int64_t offset) {
-  for (int64_t done = 0; done < bytes;) {
-    const ssize_t count = pread(file->descriptor, (char *)data + done, (size_t)(bytes - done), offset + done);
-    if (count == 0)
-      return fw_refuse("%s is too short: it ends at byte %ld, and %ld are needed", file->path, offset + done,
-                       offset + bytes);
-    if (count < 0 && errno != EINTR)
-      return fw_refuse("cannot read %s: %s", file->path, strerror(errno));
-    done += count > 0 ? count : 0;
-  }
-  return FW_OK;
+  if (offset + bytes > file->bytes)
+    return fw_refuse("%s is too short: it ends at byte %ld, and %ld are needed", file->path, file->bytes,
+                     offset + bytes);
+  return fw_read_at(file->descriptor, file->path, data, (size_t)bytes, offset) == FW_OK ? FW_OK
+                                                                                        : FW_BAD_INPUT;
 }
 
 fw_status lattice_parse_extent(const struct lattice_open_file *file, const char *name, struct fw_span text,

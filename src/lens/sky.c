@@ -17,9 +17,8 @@ void lens_frame_to_sky(const struct lens_reference *reference, double x, double 
   *dec = reference->dec + y / 3600;
 }
 
-// The sign is read from the text, so that -00:30:00 is south.
+// A zero keeps its sign, so that -00:30:00 is south.
 static bool parse_sexagesimal(struct fw_span text, double *value) {
-  const double sign = fw_span_starts(text, "-") ? -1 : 1;
   *value = 0;
   for (int part = 0; part < 3; part++) {
     const char *colon = memchr(text.start, ':', text.length);
@@ -28,7 +27,7 @@ static bool parse_sexagesimal(struct fw_span text, double *value) {
     if ((part < 2) != (colon != NULL) || !fw_parse_number((struct fw_span){text.start, length}, &number) ||
         (part > 0 && (number < 0 || number > 60)))
       return false;
-    *value += sign * fabs(number) / pow(60, part);
+    *value = part ? *value + copysign(number, *value) / pow(60, part) : number;
     if (colon)
       text = (struct fw_span){colon + 1, text.length - length - 1};
   }

@@ -47,6 +47,8 @@ def copy_cluster(change=lambda text: text, folder="."):
         .replace("profile", "profil")
         .replace("finish", "fini\nnot read"),
         lambda text: text.replace("3 150.000000 -20.000000", "1 10:00:00.0 -20:00:00"),
+        lambda text: text.replace("3 150.000000 -20.000000", "1 10:00:00.0 \u221220:00:00"),
+        lambda text: text.replace(" -", " \u2212"),
     ],
 )
 def test_files_as_people_save_them(run, change):

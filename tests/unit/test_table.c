@@ -32,7 +32,7 @@ static const char *spell(struct sample *sample, double value) {
   }
   if (sample->has_decimal_comma && strchr(text, '.'))
     *strchr(text, '.') = ',';
-  return text;
+  return *text == '-' && random_below(4) == 0 ? fw_format(sample->arena, "\u2212%s", text + 1) : text;
 }
 
 // Row -1 is the header.
