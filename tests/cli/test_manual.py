@@ -13,7 +13,7 @@ from program import CONFIG, ENVIRONMENT, PROGRAM, ROOT
 
 
 @pytest.mark.filterwarnings("ignore:RADECSYS")  # which the headers keep, as Lenstool's do
-@pytest.mark.parametrize("page", ["lens", "blackhole", "output", "pictures"])
+@pytest.mark.parametrize("page", ["lens", "fdtd", "nbody", "blackhole", "lattice", "output", "pictures"])
 def test_snippets_run_and_print_what_the_page_says(page, capsys):
     """Fenced `sh` and `python` blocks run in order; a `text` block is what the one before printed."""
     for module in ("matplotlib", "astropy"):
