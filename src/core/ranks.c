@@ -211,7 +211,11 @@ fw_status fw_broadcast(void *data, size_t bytes) {
 }
 
 fw_status fw_gather(const void *mine, void *all_on_rank_0, int bytes_each) {
-  FW_MPI_TRY(MPI_Gather(mine, bytes_each, MPI_BYTE, all_on_rank_0, bytes_each, MPI_BYTE, 0, MPI_COMM_WORLD));
+  if (job.ranks == 1)
+    memcpy(all_on_rank_0, mine, (size_t)bytes_each);
+  else
+    FW_MPI_TRY(
+        MPI_Gather(mine, bytes_each, MPI_BYTE, all_on_rank_0, bytes_each, MPI_BYTE, 0, MPI_COMM_WORLD));
   return FW_OK;
 }
 

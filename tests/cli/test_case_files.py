@@ -129,7 +129,7 @@ def test_quiet_run_says_nothing():
 
 def test_check_plans_for_other_ranks_and_writes_nothing():
     plan = fieldwork("check", CONFIG / "mandelbrot/set.yaml", "--ranks", 8, "--device", "gpu").stdout
-    assert "8 bands of 256 rows" in plan
+    assert "64 bands of 32 rows" in plan
     assert "output: 16.8 MB" in plan
     assert not list(Path().iterdir())
 
