@@ -45,7 +45,7 @@ def measure(entry: dict[str, Any], program: Path, reference: Path, scratch: Path
         case = [word.replace(name, str(place)) for word in case]
     if "rows" in entry:
         write_table(places["{table}"], entry["rows"], entry["columns"])
-    launcher = ["mpirun", "--bind-to", "none", "-n", str(entry["ranks"])] if "ranks" in entry else []
+    launcher = ["mpirun", "--bind-to", "core", "-n", str(entry["ranks"])] if "ranks" in entry else []
     environment = os.environ | ({"OMP_NUM_THREADS": str(entry["threads"])} if "threads" in entry else {})
 
     def call(command: str, *options: str) -> str:

@@ -9,4 +9,3 @@
 - {name: "320^2 ring, Ez", device: gpu, case: "{config}/fdtd/ring_ez.yaml"}
 - {name: "8192^2 ring", device: gpu, case: "{config}/fdtd/ring_hz.yaml resolution=512 pml_thickness=0.04"}
 - {name: "128^3, 1 core", device: cpu, threads: 1, case: "{config}/bench/fdtd_body.yaml resolution=128"}
-- {name: "512^3, 16 cores", device: cpu, threads: 16, case: "{config}/bench/fdtd_body.yaml --steps 8"}

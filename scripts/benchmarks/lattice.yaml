@@ -29,12 +29,3 @@
   device: cpu
   threads: 1
   case: "{config}/bench/lattice_hops.yaml size=[16,16,16,16]"
-- name: hops 32^4 single, 16 threads
-  device: cpu
-  threads: 16
-  case: "{config}/bench/lattice_hops.yaml quarks.batch=1"
-- name: hops 32^4 single, 16 ranks
-  device: cpu
-  ranks: 16
-  threads: 1
-  case: "{config}/bench/lattice_hops.yaml quarks.batch=1"
