@@ -11,15 +11,12 @@ import h5py
 import yaml
 
 from ..places import find_program
+from ..refusal import Refusal
 from .folder import hand_to_run
 from .page import Panels, save_page
 
 SOLVERS = ("lens", "fdtd", "nbody", "blackhole", "lattice", "mandelbrot")
 FORMATS = (".png", ".pdf", ".svg", ".jpg")
-
-
-class Refusal(Exception):
-    """Bad input."""
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -9,8 +9,9 @@ import sys
 from pathlib import Path
 
 from fieldwork_tools.places import find_program
+from fieldwork_tools.refusal import Refusal
 from fieldwork_tools.scale import figure, launch, table
-from fieldwork_tools.scale.study import Point, Refusal, Study, weak_overrides
+from fieldwork_tools.scale.study import Point, Study, weak_overrides
 
 
 def count(text: str) -> int:

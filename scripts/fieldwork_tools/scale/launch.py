@@ -5,7 +5,8 @@ import subprocess
 from pathlib import Path
 
 from fieldwork_tools.places import TOP
-from fieldwork_tools.scale.study import Point, Refusal
+from fieldwork_tools.refusal import Refusal
+from fieldwork_tools.scale.study import Point
 
 
 def check(program: str, point: Point) -> None:

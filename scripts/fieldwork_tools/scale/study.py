@@ -7,9 +7,7 @@ from typing import Any
 
 import yaml
 
-
-class Refusal(Exception):
-    """Bad input, before anything is run."""
+from fieldwork_tools.refusal import Refusal
 
 
 @dataclass

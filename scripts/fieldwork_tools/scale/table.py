@@ -8,7 +8,8 @@ from pathlib import Path
 
 import h5py
 
-from fieldwork_tools.scale.study import Point, Refusal
+from fieldwork_tools.refusal import Refusal
+from fieldwork_tools.scale.study import Point
 
 PHASES = ("compute", "exchange", "output", "setup")
 
