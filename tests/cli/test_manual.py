@@ -2,14 +2,13 @@
 
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 import make_key_pages
-from program import CONFIG, ENVIRONMENT, PROGRAM, ROOT
+from program import CONFIG, PROGRAM, ROOT, call
 
 
 @pytest.mark.filterwarnings("ignore:RADECSYS")  # which the headers keep, as Lenstool's do
@@ -27,7 +26,7 @@ def test_snippets_run_and_print_what_the_page_says(page, capsys):
     names = {}
     for language, text in blocks:
         if language == "sh":
-            subprocess.run(["bash", "-ec", text], env={**os.environ, **ENVIRONMENT, "PATH": path}, check=True)
+            call("bash", "-ec", text, env={"PATH": path})
         elif language == "python":
             exec(text, names)
         elif language == "text":
