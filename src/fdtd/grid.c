@@ -130,8 +130,16 @@ static fw_status read_sweep(struct fw_job *job, struct fdtd_grid *grid) {
   grid->sweep = fw_allocate(job->arena, (size_t)grid->members, sizeof *grid->sweep);
   for (int member = 0; sweep && member < grid->members; member++)
     fdtd_read_vector(grid, sweep->items[member], "", grid->sweep[member]);
+  for (int member = 0; member < grid->members; member++) {
+    double dimensions = 0;
+    for (int axis = 0; axis < 3; axis++) {
+      grid->has_bloch[axis] |= grid->sweep[member][axis] != 0;
+      dimensions += grid->is_flat[axis] ? pow(sin(M_PI * grid->sweep[member][axis] * grid->h), 2) : 1;
+    }
+    grid->stability_dimensions = fmax(grid->stability_dimensions, dimensions);
+  }
   for (int axis = 0; axis < 3; axis++)
-    if (fdtd_has_bloch(grid, axis) && !fdtd_is_periodic(grid, axis))
+    if (grid->has_bloch[axis] && !fdtd_is_periodic(grid, axis))
       return fw_refuse("%s: bloch has a part along %c, which is not periodic; set boundaries.%c: periodic",
                        fw_place(job->parameters, "bloch"), fdtd_axis_name(grid, axis),
                        fdtd_axis_name(grid, axis));
@@ -178,7 +186,7 @@ static bool is_complex(const struct fdtd_grid *grid, bool has_phases) {
 static void lay_out_axis(struct fdtd_grid *grid, int axis, int vector) {
   struct fdtd_layout *layout = &grid->layout;
   const struct fw_slab own = axis == 2 ? grid->slab : (struct fw_slab){0, grid->points[axis]};
-  layout->is_flat[axis] = grid->is_flat[axis] && !fdtd_has_bloch(grid, axis);
+  layout->is_flat[axis] = grid->is_flat[axis] && !grid->has_bloch[axis];
   int ghosts[2];
   for (int side = 0; side < 2; side++) {
     const bool is_at_wall = side ? own.first + own.count == grid->points[axis] : own.first == 0;
@@ -238,24 +246,6 @@ void fdtd_read_vector(const struct fdtd_grid *grid, const struct fw_node *sectio
 
 double fdtd_cell_count(const struct fdtd_grid *grid) {
   return (double)grid->cells[0] * grid->cells[1] * grid->cells[2];
-}
-
-bool fdtd_has_bloch(const struct fdtd_grid *grid, int axis) {
-  for (int member = 0; member < grid->members; member++)
-    if (grid->sweep[member][axis] != 0)
-      return true;
-  return false;
-}
-
-double fdtd_stability_dimensions(const struct fdtd_grid *grid) {
-  double most = 0;
-  for (int member = 0; member < grid->members; member++) {
-    double sum = 0;
-    for (int axis = 0; axis < 3; axis++)
-      sum += grid->is_flat[axis] ? pow(sin(M_PI * grid->sweep[member][axis] * grid->h), 2) : 1;
-    most = fmax(most, sum);
-  }
-  return most;
 }
 
 struct fdtd_image fdtd_resolve(const struct fdtd_grid *grid, int member, int axis, int index, bool is_half) {

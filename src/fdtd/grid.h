@@ -26,6 +26,8 @@ struct fdtd_grid {
   double (*sweep)[3]; // the Bloch vectors
   int members;
   bool is_sweep;
+  bool has_bloch[3];           // in any member
+  double stability_dimensions; // what the number of dimensions is in the bound on the time step
 
   enum fw_precision precision;
   size_t real_bytes;
@@ -75,10 +77,6 @@ void fdtd_read_vector(const struct fdtd_grid *grid, const struct fw_node *sectio
                       double vector[3]);
 
 double fdtd_cell_count(const struct fdtd_grid *grid);
-bool fdtd_has_bloch(const struct fdtd_grid *grid, int axis); // in any member
-
-// What the number of dimensions is in the bound on the time step.
-double fdtd_stability_dimensions(const struct fdtd_grid *grid);
 
 // The field at an index that may lie beyond the walls is `factor` times that at `index` inside them.
 struct fdtd_image {

@@ -34,13 +34,12 @@ void fdtd_read_materials(struct fw_arena *arena, const struct fw_node *given,
   }
 }
 
-fw_status fdtd_find_material(struct fdtd_materials *materials, const struct fw_node *section,
+fw_status fdtd_find_material(const struct fdtd_materials *materials, const struct fw_node *section,
                              const char *name, const struct fdtd_material **material) {
   const char *wanted = fw_text(section, name), *nearest = materials->list[0].name;
   for (int64_t i = materials->count - 1; i >= 0; i--) { // so that the user's own vacuum would stand
-    struct fdtd_material *candidate = &materials->list[i];
+    const struct fdtd_material *candidate = &materials->list[i];
     if (strcmp(candidate->name, wanted) == 0) {
-      candidate->is_used = true;
       *material = candidate;
       return FW_OK;
     }
@@ -64,12 +63,26 @@ static bool is_stable(const struct fdtd_material *material, double dt, double ne
   return eps >= needed_eps;
 }
 
-// The largest factor on dt, to two digits, that is stable. `power` says how the eps needed goes with it.
+// The largest factor on dt, to three digits and 1 at most, that is stable. `power` says how the eps needed
+// goes with it.
 static double stable_scale(const struct fdtd_material *material, double dt, double needed_eps, int power) {
-  double scale = 1;
-  while (scale > 1e-30 && !is_stable(material, dt * scale, needed_eps * pow(scale, power)))
-    scale *= 0.99;
-  return scale;
+  if (material->is_pec || is_stable(material, dt, needed_eps))
+    return 1;
+  double stable = 1e-100, unstable = 1;
+  while (unstable > 1.001 * stable) {
+    const double scale = sqrt(stable * unstable);
+    *(is_stable(material, dt * scale, needed_eps * pow(scale, power)) ? &stable : &unstable) = scale;
+  }
+  return stable;
+}
+
+static double needed_eps_of(const struct fdtd_grid *grid, double least_mu) {
+  return grid->stability_dimensions * grid->courant * grid->courant / least_mu;
+}
+
+double fdtd_stable_share(const struct fdtd_grid *grid, const struct fdtd_material *material,
+                         double least_mu) {
+  return stable_scale(material, grid->dt, needed_eps_of(grid, least_mu), 2);
 }
 
 static double to_two_digits(double value, double (*direction)(double)) {
@@ -79,8 +92,9 @@ static double to_two_digits(double value, double (*direction)(double)) {
 
 fw_status fdtd_check_stability(const struct fdtd_grid *grid, const struct fdtd_material *material,
                                double least_mu) {
-  const double needed = fdtd_stability_dimensions(grid) * grid->courant * grid->courant / least_mu;
-  if (material->is_pec || is_stable(material, grid->dt, needed))
+  const double needed = needed_eps_of(grid, least_mu);
+  const double share = fdtd_stable_share(grid, material, least_mu);
+  if (share == 1)
     return FW_OK;
   FW_LOCAL_ARENA(arena);
   const char *finer =
@@ -90,7 +104,7 @@ fw_status fdtd_check_stability(const struct fdtd_grid *grid, const struct fdtd_m
           : "";
   return fw_refuse("%s: the time step is unstable in %s at courant %g; courant: %g would work%s",
                    material->place, material->name, grid->courant,
-                   to_two_digits(grid->courant * stable_scale(material, grid->dt, needed, 2), floor), finer);
+                   to_two_digits(grid->courant * share, floor), finer);
 }
 
 // The most that -eps comes to, over the part of d(w eps)/dw that the pole's motion holds: 1 for a Drude pole,

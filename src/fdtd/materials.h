@@ -11,7 +11,7 @@ struct fdtd_pole {
 struct fdtd_material {
   const char *name, *place;
   double eps, mu, conductivity;
-  bool is_pec, is_used;
+  bool is_pec;
   struct fdtd_pole *poles;
   int64_t pole_count;
   int first_current, current_count; // the poles, and then the conduction, among those of all materials
@@ -26,11 +26,14 @@ struct fdtd_materials {
 void fdtd_read_materials(struct fw_arena *arena, const struct fw_node *given,
                          struct fdtd_materials *materials);
 
-// The material that a key names; it is marked as used.
-fw_status fdtd_find_material(struct fdtd_materials *materials, const struct fw_node *section,
+// The material that a key names.
+fw_status fdtd_find_material(const struct fdtd_materials *materials, const struct fw_node *section,
                              const char *name, const struct fdtd_material **material);
 
-// Refuses a material that would make the step unstable. Its eps meets the least mu of all.
+// How much of the time step is stable in a material, whose eps meets the least mu of all; 1 at most.
+double fdtd_stable_share(const struct fdtd_grid *grid, const struct fdtd_material *material, double least_mu);
+
+// Refuses a material where that is less than all of it.
 fw_status fdtd_check_stability(const struct fdtd_grid *grid, const struct fdtd_material *material,
                                double least_mu);
 

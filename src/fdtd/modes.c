@@ -14,7 +14,7 @@ fw_status fdtd_plan_guide(const struct fdtd_grid *grid, const struct fw_node *en
       return fw_refuse("%s: %s must be a plane across its direction; give it %s along %c",
                        fw_place(entry, "size"), name, is_normal ? "no size" : "a size",
                        fdtd_axis_name(grid, axis));
-    if (!is_normal && region->wraps[axis] && fdtd_has_bloch(grid, axis))
+    if (!is_normal && region->wraps[axis] && grid->has_bloch[axis])
       return fw_refuse("%s: modes are solved without a Bloch phase across them, and bloch has one along %c",
                        entry->place, fdtd_axis_name(grid, axis));
   }

@@ -5,7 +5,41 @@
 // Below this share of its peak, a pulse's spectrum is lost in the rounding and the cutting of a run.
 static const double weakest_excitation = 1e-4;
 
+enum { MOST_SERIES_VALUES = 2000000 }; // frequencies and angles, of all monitors together
+
 const char *const fdtd_component_names[6] = {"ex", "ey", "ez", "hx", "hy", "hz"};
+
+static int64_t length_of(const struct fw_node *item) {
+  return item->kind == FW_MAP ? fw_integer(item, "count") : 1;
+}
+
+static fw_status count_series(const struct fw_node *named) {
+  static const char *const keys[] = {"frequencies", "theta", "phi"};
+  int64_t count = 0;
+  for (int64_t i = 0; named && i < 3 * named->count; i++) {
+    const struct fw_node *list = fw_find(named->items[i / 3], keys[i % 3]);
+    for (int64_t j = 0; list && j < list->count; j++)
+      if ((count += length_of(list->items[j])) > MOST_SERIES_VALUES)
+        return fw_refuse("%s: the monitors may hold %d frequencies and angles in all; ask for fewer",
+                         list->place, MOST_SERIES_VALUES);
+  }
+  return FW_OK;
+}
+
+// Numbers, and ranges of them.
+static double *read_series(struct fw_arena *arena, const struct fw_node *list, int64_t *count) {
+  double *values = NULL;
+  for (int64_t i = 0; i < list->count; i++) {
+    const struct fw_node *item = list->items[i];
+    const bool is_range = item->kind == FW_MAP;
+    const int64_t length = length_of(item);
+    const double from = fw_number(item, is_range ? "from" : ""),
+                 span = fw_number(item, is_range ? "to" : "") - from;
+    for (int64_t j = 0; j < length; j++)
+      *FW_APPEND(arena, values, *count) = j ? from + span * (double)j / (double)(length - 1) : from;
+  }
+  return values;
+}
 
 static double excitation(struct fdtd_pulse pulse, double frequency) {
   const double peak = cabs(fdtd_pulse_spectrum(pulse, fmax(pulse.f0, fdtd_pulse_width(pulse))));
@@ -39,9 +73,9 @@ static fw_status read_frequencies(struct fw_arena *arena, const struct fdtd_sour
                                   struct fdtd_monitor *monitor) {
   const struct fdtd_grid *grid = sources->scene->grid;
   struct fdtd_recorder *recorder = &monitor->recorder;
-  double *frequencies = NULL, lowest = HUGE_VAL, highest = 0;
-  FW_TRY(fdtd_read_series(arena, fw_find(monitor->entry, "frequencies"), &frequencies,
-                          &recorder->frequency_count));
+  const double *frequencies =
+      read_series(arena, fw_find(monitor->entry, "frequencies"), &recorder->frequency_count);
+  double lowest = HUGE_VAL, highest = 0;
   recorder->frequencies = frequencies;
   for (int64_t i = 0; i < recorder->frequency_count; i++) {
     lowest = fmin(lowest, frequencies[i]);
@@ -51,9 +85,9 @@ static fw_status read_frequencies(struct fw_arena *arena, const struct fdtd_sour
   if (lowest <= 0 || highest >= limit)
     return fw_refuse("%s: frequency %g is not between 0 and %g, the most that this grid carries",
                      fw_place(monitor->entry, "frequencies"), lowest <= 0 ? lowest : highest, limit);
-  for (int64_t i = 0; sources->count > 0 && i < recorder->frequency_count; i++)
-    if (excitation(sources->list[0].pulse, frequencies[i]) < weakest_excitation)
-      return refuse_unexcited(monitor, "frequencies", sources->list[0].pulse, frequencies[i], lowest,
+  for (int end = 0; sources->count > 0 && end < 2; end++) // a pulse's spectrum has one peak
+    if (excitation(sources->list[0].pulse, end ? highest : lowest) < weakest_excitation)
+      return refuse_unexcited(monitor, "frequencies", sources->list[0].pulse, end ? highest : lowest, lowest,
                               highest);
   recorder->interval = FDTD_CHUNK;
   while (recorder->interval > 1 &&
@@ -167,8 +201,8 @@ static fw_status read_far_field(struct fw_arena *arena, const struct fdtd_scene 
     monitor->surroundings = view.base;
   }
   for (int i = 0; i < 2; i++)
-    FW_TRY(fdtd_read_series(arena, fw_find(monitor->entry, i ? "phi" : "theta"), &monitor->angles[i],
-                            &monitor->angle_counts[i]));
+    monitor->angles[i] =
+        read_series(arena, fw_find(monitor->entry, i ? "phi" : "theta"), &monitor->angle_counts[i]);
   return FW_OK;
 }
 
@@ -215,6 +249,7 @@ static fw_status read_monitor(struct fw_job *job, const struct fdtd_sources *sou
 fw_status fdtd_read_monitors(struct fw_job *job, const struct fdtd_sources *sources,
                              struct fdtd_monitors *monitors) {
   const struct fw_node *named = fw_find(job->parameters, "monitors");
+  FW_TRY(count_series(named));
   *monitors = (struct fdtd_monitors){.count = named ? (int)named->count : 0};
   monitors->list = FW_NEW(job->arena, struct fdtd_monitor, monitors->count);
   for (int i = 0; named && i < monitors->count; i++) {

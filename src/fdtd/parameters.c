@@ -16,8 +16,6 @@
 #define SIZE(text)                                                                                           \
   { "size", FW_NUMBER, .list = {3, 3}, .range = "[0, inf]", .unit = "a", .help = (text) }
 
-enum { LONGEST_SERIES = 100000 };
-
 static const struct fw_key boundary_keys[] = {
     {"all", FW_WORD, .words = WALLS, .preset = "pml", .help = "For the axes that are not named."},
     {"x", FW_WORD, .list = {1, 2}, .words = WALLS,
@@ -176,24 +174,6 @@ fw_status fdtd_expect_keys(struct fw_node *section, const char *kind, const char
                        fw_describe_key(&arena, key));
     if (!key->required && !is_listed(needed, key->name) && !is_listed(optional, key->name))
       fw_drop_key(section, key->name, fw_format(&arena, "%s has none", kind));
-  }
-  return FW_OK;
-}
-
-fw_status fdtd_read_series(struct fw_arena *arena, const struct fw_node *list, double **values,
-                           int64_t *count) {
-  *values = NULL;
-  *count = 0;
-  for (int64_t i = 0; i < list->count; i++) {
-    const struct fw_node *item = list->items[i];
-    const bool is_range = item->kind == FW_MAP;
-    const int64_t length = is_range ? fw_integer(item, "count") : 1;
-    const double from = fw_number(item, is_range ? "from" : ""),
-                 span = fw_number(item, is_range ? "to" : "") - from;
-    if (*count + length > LONGEST_SERIES)
-      return fw_refuse("%s: %s may hold %d values at most", list->place, list->name, LONGEST_SERIES);
-    for (int64_t j = 0; j < length; j++)
-      *FW_APPEND(arena, *values, *count) = j ? from + span * (double)j / (double)(length - 1) : from;
   }
   return FW_OK;
 }

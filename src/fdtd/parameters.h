@@ -9,7 +9,3 @@ extern const struct fw_key fdtd_keys[];
 // that are in neither list. `kind` names the section in messages, as in "a sphere".
 fw_status fdtd_expect_keys(struct fw_node *section, const char *kind, const char *needed,
                            const char *optional);
-
-// A list whose items are numbers or {from, to, count}, written out.
-fw_status fdtd_read_series(struct fw_arena *arena, const struct fw_node *list, double **values,
-                           int64_t *count);

@@ -14,7 +14,7 @@ void fdtd_add_patch(const struct fdtd_grid *grid, struct fdtd_recorder *recorder
   struct fdtd_patch *patch = &recorder->patches[recorder->patch_count++];
   *patch = (struct fdtd_patch){component, .first_point = recorder->points};
   for (int axis = 0; axis < 3; axis++) {
-    const bool is_uniform = grid->is_flat[axis] && !fdtd_has_bloch(grid, axis);
+    const bool is_uniform = grid->is_flat[axis] && !grid->has_bloch[axis];
     const double index = is_uniform ? 0 : start[axis] - 0.5 * fdtd_is_half(component, axis);
     patch->first[axis] = (int)floor(index);
     patch->fraction[axis] = index - floor(index);

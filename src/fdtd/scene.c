@@ -6,7 +6,10 @@
 
 #include <math.h>
 
-enum { ARRAY = FDTD_POLYGON + 1, MOST_IMAGES = 1000 };
+enum { ARRAY = FDTD_POLYGON + 1 };
+
+// An object that is smaller than the cell has 27 images at most. All larger ones share the spare images.
+enum { USUAL_IMAGES = 27, SPARE_IMAGES = 10000 };
 
 static fw_status read_polygon(struct fw_arena *arena, const struct fdtd_grid *grid,
                               const struct fw_node *entry, struct fdtd_shape *shape) {
@@ -110,16 +113,17 @@ static void find_shifts(const struct fdtd_grid *grid, struct fdtd_object *object
 }
 
 static fw_status add_images(struct fw_arena *arena, const struct fdtd_grid *grid, const struct fw_node *entry,
-                            struct fdtd_object object, struct fdtd_object **objects, int64_t *count) {
+                            struct fdtd_object object, int64_t most, struct fdtd_object **objects,
+                            int64_t *count) {
   double shifts[3][2], images = 1;
   for (int axis = 0; axis < 3; axis++) {
     find_shifts(grid, &object, axis, shifts[axis]);
     images *= shifts[axis][1] - shifts[axis][0] + 1;
   }
-  if (images > MOST_IMAGES)
-    return fw_refuse(
-        "%s: this object wraps across the periodic walls %.3g times, and %d are the most; make it smaller",
-        entry->place, images, MOST_IMAGES);
+  if (images > (double)(most - *count))
+    return fw_refuse("%s: this object wraps across the periodic walls %.3g times, and only %ld more are "
+                     "allowed; make it smaller",
+                     entry->place, images, most - *count);
   // An object stands above its own images.
   for (int is_original = 0; is_original < 2; is_original++)
     for (int image = 0; image < images; image++) {
@@ -174,15 +178,14 @@ static fw_status check_materials(struct fdtd_scene *scene) {
         fmax(scene->highest_index, sqrt((voxels ? voxels[FDTD_E].most : material->eps) * most_mu));
   }
   // The one that needs the shortest step is named, so that the advice holds for all.
-  struct fdtd_grid trial = *scene->grid;
   const struct fdtd_material *worst = all->base;
-  for (int64_t i = 0; i <= all->count; i++) {
-    const struct fdtd_material *material = i < all->count ? all->objects[i]->material : all->base;
-    while (trial.courant > 1e-30 && fdtd_check_stability(&trial, material, least_mu) != FW_OK) {
-      worst = material;
-      trial.courant *= 0.99;
-      trial.dt *= 0.99;
-    }
+  double least_share = fdtd_stable_share(scene->grid, worst, least_mu);
+  for (int64_t i = 0; i < all->count; i++) {
+    const struct fdtd_material *material = all->objects[i]->material;
+    const bool is_new = i == 0 || material != all->objects[i - 1]->material;
+    const double share = is_new ? fdtd_stable_share(scene->grid, material, least_mu) : 1;
+    worst = share < least_share ? material : worst;
+    least_share = fmin(share, least_share);
   }
   return fdtd_check_stability(scene->grid, worst, least_mu);
 }
@@ -199,7 +202,8 @@ fw_status fdtd_read_scene(struct fw_job *job, const struct fdtd_grid *grid, stru
     struct fdtd_object object;
     const int64_t first = count;
     FW_TRY(read_object(job, scene, geometry->items[i], &object));
-    FW_TRY(add_images(job->arena, grid, geometry->items[i], object, &objects, &count));
+    FW_TRY(add_images(job->arena, grid, geometry->items[i], object, SPARE_IMAGES + (i + 1) * USUAL_IMAGES,
+                      &objects, &count));
     has_sheet |= object.material->is_pec && is_sheet(grid, &object.shape);
     bool is_seen = false;
     for (int64_t image = first; image < count; image++)

@@ -42,20 +42,26 @@ static double *sum_costs(struct fw_arena *arena, const struct fdtd_scene *scene)
   return sums;
 }
 
+// Of a slab from `first` on, with `later` more to come.
+static int find_end(const double *sums, int first, int planes, int later) {
+  const double goal = sums[first] + (sums[planes] - sums[first]) / (later + 1);
+  int end = first + FDTD_FEWEST_PLANES;
+  while (end < planes - later * FDTD_FEWEST_PLANES && sums[end] + sums[end + 1] < 2 * goal)
+    end++;
+  return end;
+}
+
 void fdtd_deal_planes(const struct fw_job *job, const struct fdtd_scene *scene, struct fdtd_grid *grid) {
   FW_LOCAL_ARENA(arena);
   const int planes = grid->points[2], ranks = (int)fw_max(fw_min(job->ranks, planes / FDTD_FEWEST_PLANES), 1);
-  const double *sums = sum_costs(&arena, scene);
+  const double *sums = ranks > 1 ? sum_costs(&arena, scene) : NULL;
   grid->rank = job->rank;
   grid->busy_ranks = ranks;
   grid->slab = (struct fw_slab){planes, 0};
   grid->most_planes = 0;
   for (int rank = 0, first = 0; rank < ranks; rank++) {
     const int later = ranks - 1 - rank;
-    const double goal = sums[first] + (sums[planes] - sums[first]) / (later + 1);
-    int end = later ? first + FDTD_FEWEST_PLANES : planes;
-    while (end < planes - later * FDTD_FEWEST_PLANES && sums[end] + sums[end + 1] < 2 * goal)
-      end++;
+    const int end = later ? find_end(sums, first, planes, later) : planes;
     if (rank == job->rank)
       grid->slab = (struct fw_slab){first, end - first};
     grid->most_planes = (int)fw_max(grid->most_planes, end - first);

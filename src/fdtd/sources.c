@@ -2,10 +2,15 @@
 
 #include "core/log.h"
 #include "fdtd/parameters.h"
+#include "fdtd/wave_faces.h"
 
 #include <string.h>
 
-enum { POLARIZED_S = 3, POLARIZED_P = 4, FEWEST_CELLS_A_WAVE = 6 };
+enum { POLARIZED_S = 3, POLARIZED_P = 4, FEWEST_CELLS_A_WAVE = 6, MOST_PLANE_WAVES = 32 };
+
+// What planning may spend on the faces of all plane waves. They are checked in full once the grid is known to
+// fit.
+static const double planning_effort = 1e7;
 
 // The unit vector of the Bloch vector's part across an axis, as the grid feels it; returns its length.
 static double across(const struct fdtd_grid *grid, int member, int normal, double unit[3]) {
@@ -100,47 +105,7 @@ static fw_status check_mirrors(const struct fdtd_grid *grid, const struct fdtd_s
   return FW_OK;
 }
 
-// The incident wave is that of one medium, so all of a face must lie in it.
-static fw_status check_face(const struct fdtd_scene *scene, struct fdtd_source *source, int normal,
-                            int node) {
-  FW_LOCAL_ARENA(arena);
-  const struct fdtd_grid *grid = scene->grid;
-  int first[3], last[3], at[3];
-  double low[3], high[3];
-  for (int axis = 0; axis < 3; axis++) {
-    first[axis] = axis == normal ? node : source->region.first[axis];
-    last[axis] = axis == normal ? node : source->region.last[axis];
-    low[axis] = fdtd_position(grid, axis, first[axis], false);
-    high[axis] = fdtd_position(grid, axis, last[axis], false);
-  }
-  struct fdtd_view view = fdtd_empty_view(&arena, scene);
-  const struct fdtd_cuboid face = fdtd_surroundings(grid, low, high);
-  fdtd_narrow_view(&scene->all, &face, &view);
-  if (view.count == 0)
-    memcpy(last, first, sizeof last);
-  for (at[2] = first[2]; at[2] <= last[2]; at[2]++)
-    for (at[1] = first[1]; at[1] <= last[1]; at[1]++)
-      for (at[0] = first[0]; at[0] <= last[0]; at[0]++)
-        for (int field = 0; field < 2; field++) {
-          double position[3], *known = field == FDTD_E ? &source->eps : &source->mu;
-          for (int axis = 0; axis < 3; axis++)
-            position[axis] = fdtd_position(grid, axis, at[axis], false);
-          struct fdtd_local_medium local;
-          fdtd_medium_at(scene, &view, 3 * field + (normal + 1) % 3, position, &local);
-          const bool is_lossy = local.share_count > 0 || local.inverse == 0;
-          if (is_lossy || (*known > 0 && fabs(*known * local.inverse - 1) > 1e-9))
-            return fw_refuse("%s: %s %s near (%g, %g, %g); a plane wave must start in one medium, without "
-                             "poles or conductivity",
-                             source->entry->place, source->name,
-                             is_lossy ? "meets a conducting or dispersive material" : "crosses an interface",
-                             position[fdtd_own_axis(grid, 0)], position[fdtd_own_axis(grid, 1)],
-                             position[fdtd_own_axis(grid, 2)]);
-          *known = 1 / local.inverse;
-        }
-  return FW_OK;
-}
-
-static fw_status read_plane_wave(const struct fdtd_scene *scene, struct fdtd_source *source) {
+static fw_status read_plane_wave(const struct fdtd_scene *scene, struct fdtd_source *source, double *effort) {
   const struct fdtd_grid *grid = scene->grid;
   const struct fdtd_region *region = &source->region;
   FW_TRY(fdtd_read_direction(grid, source->entry, &source->direction));
@@ -152,10 +117,7 @@ static fw_status read_plane_wave(const struct fdtd_scene *scene, struct fdtd_sou
     FW_TRY(check_extent(grid, source, axis));
     FW_TRY(check_mirrors(grid, source, axis));
   }
-  for (int axis = 0; axis < 3; axis++)
-    for (int side = 0; side < 2; side++)
-      if (!region->is_open[axis][side])
-        FW_TRY(check_face(scene, source, axis, side ? region->last[axis] : region->first[axis]));
+  FW_TRY(fdtd_check_wave_faces(scene, source, effort));
   source->signal_count = 2 * (cells + 2);
   source->end += 1.2 * (cells + 2) * grid->h * sqrt(source->eps * source->mu);
   return FW_OK;
@@ -181,7 +143,7 @@ static fw_status read_pulse(const struct fw_node *given, const struct fdtd_scene
 }
 
 static fw_status read_source(struct fw_job *job, const struct fdtd_scene *scene, struct fw_node *entry,
-                             struct fdtd_source *source) {
+                             struct fdtd_source *source, double *effort) {
   static const char *const keys[][3] = {
       {"a current", "component", "center size amplitude pulse"},
       {"a plane wave", "direction polarization size", "center amplitude pulse"},
@@ -194,7 +156,7 @@ static fw_status read_source(struct fw_job *job, const struct fdtd_scene *scene,
   FW_TRY(read_pulse(job->parameters, scene, source));
   FW_TRY(fdtd_read_region(grid, entry, source->name, false, &source->region));
   if (source->kind == FDTD_PLANE_WAVE)
-    return read_plane_wave(scene, source);
+    return read_plane_wave(scene, source, effort);
   if (source->kind == FDTD_CURRENT) {
     source->component = fdtd_own_component(grid, fw_word(entry, "component"));
     source->signal_count = 1;
@@ -214,21 +176,27 @@ fw_status fdtd_read_sources(struct fw_job *job, const struct fdtd_scene *scene,
   const struct fw_node *list = fw_find(job->parameters, "sources");
   *sources = (struct fdtd_sources){scene, .count = list ? (int)list->count : 0};
   sources->list = FW_NEW(job->arena, struct fdtd_source, sources->count);
+  double effort = planning_effort;
+  int plane_waves = 0;
   for (int i = 0; list && i < sources->count; i++) {
     struct fdtd_source *source = &sources->list[i];
     source->name = fw_format(job->arena, "sources.%d", i);
-    FW_TRY(read_source(job, scene, list->items[i], source));
+    FW_TRY(read_source(job, scene, list->items[i], source, &effort));
+    if ((plane_waves += source->kind == FDTD_PLANE_WAVE) > MOST_PLANE_WAVES)
+      return fw_refuse("%s: a case may have %d plane waves at most", source->entry->place, MOST_PLANE_WAVES);
     source->first_signal = sources->signal_count;
     sources->signal_count += source->signal_count;
     sources->end = fmax(sources->end, source->end);
     for (int axis = 0; axis < 3; axis++)
-      sources->has_phases |= !source->region.is_thin[axis] && fdtd_has_bloch(scene->grid, axis);
+      sources->has_phases |= !source->region.is_thin[axis] && scene->grid->has_bloch[axis];
   }
   return FW_OK;
 }
 
 fw_status fdtd_create_sources(struct fw_arena *arena, struct fdtd_sources *sources) {
   for (struct fdtd_source *source = sources->list; source < sources->list + sources->count; source++) {
+    if (source->kind == FDTD_PLANE_WAVE)
+      FW_TRY(fdtd_check_wave_faces(sources->scene, source, &(double){HUGE_VAL}));
     if (source->kind != FDTD_MODE_SOURCE)
       continue;
     struct fdtd_guide *guide = &source->guide;

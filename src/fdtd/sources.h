@@ -42,7 +42,7 @@ struct fdtd_sources {
 
 fw_status fdtd_read_sources(struct fw_job *job, const struct fdtd_scene *scene, struct fdtd_sources *sources);
 
-// Solves the modes.
+// Solves the modes, and finishes the check of the plane waves' faces.
 fw_status fdtd_create_sources(struct fw_arena *arena, struct fdtd_sources *sources);
 
 // Once they are created.

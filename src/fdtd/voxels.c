@@ -40,17 +40,17 @@ static fw_status read_values(struct fw_job *job, const struct fdtd_grid *grid, s
   map_axes(grid, axes, whole.count, voxels);
   double *values = FW_NEW(job->arena, double, count);
   voxels->values = values;
+  voxels->least = HUGE_VAL;
+  voxels->most = 0;
   for (struct fw_box piece = {0}; fw_next_piece(&whole, axes, PIECE_VALUES, &piece);) {
     FW_TRY(fw_h5_read(file, dataset, FW_FLOAT64, &piece, values));
-    values += fw_box_size(&piece, axes);
-  }
-  voxels->least = voxels->most = voxels->values[0];
-  for (const double *value = voxels->values; value < values; value++) {
-    if (!(*value > 0 && *value <= 1e9))
-      return fw_fail("value number %td of %s in %s is %g; all must be positive and finite",
-                     value - voxels->values, dataset, file->path, *value);
-    voxels->least = fmin(voxels->least, *value);
-    voxels->most = fmax(voxels->most, *value);
+    for (const double *end = values + fw_box_size(&piece, axes); values < end; values++) {
+      if (!(*values > 0 && *values <= 1e9))
+        return fw_fail("value number %td of %s in %s is %g; all must be positive and finite",
+                       values - voxels->values, dataset, file->path, *values);
+      voxels->least = *values < voxels->least ? *values : voxels->least;
+      voxels->most = *values > voxels->most ? *values : voxels->most;
+    }
   }
   fw_remember_input(&job->inputs, file->path,
                     fw_checksum(voxels->values, sizeof(double), 0, (int64_t)count) +

@@ -35,6 +35,14 @@ MIE, FILM, GAP = (CONFIG / f"fdtd/{name}.yaml" for name in ("mie", "film", "wave
         (MIE, "monitors.scattered.size=[1,0,0]", "must be a plane or a box"),
         (MIE, "resolution=3000", "memory a rank"),
         (MIE, "resolution=9000", "a plane across z would hold"),
+        (MIE, "resolution=10004 geometry.0={shape: box,size: [2,2,1.3],material: vacuum}", "would hold"),
+        (MIE, "resolution=10004 geometry.0.radius=0.7", "sources.0 crosses an interface near"),
+        (MIE, "boundaries=periodic geometry.0.radius=40", "wraps across the periodic walls"),
+        (
+            MIE,
+            "monitors.scattered.frequencies=[" + "{from: 0.2,to: 0.9,count: 100000}," * 21 + "1]",
+            "in all",
+        ),
         (MIE, "resolution=1e7", "more than the 10000000"),
         (MIE, "pml_thickness=1.5", "leave no room"),
         (MIE, "pulse.f0=30", "which this grid cannot carry"),
@@ -57,6 +65,24 @@ MIE, FILM, GAP = (CONFIG / f"fdtd/{name}.yaml" for name in ("mie", "film", "wave
 )
 def test_bad_input_is_refused_with_its_cause(case, words, message):
     assert message in refusal(case, *re.split(r"(?<!:) ", words), "--device", "cpu")
+
+
+def test_a_run_checks_the_part_of_a_face_that_planning_had_no_time_for():
+    # The sheet lies on the rim of a box of the background, so that each of its points has to be looked at.
+    case = {
+        "solver": "fdtd",
+        "cell": [200, 0, 0.03],
+        "resolution": 1000,
+        "materials": {"glass": {"eps": 2}},
+        "geometry": [
+            {"shape": "box", "center": [0, 0, 1], "size": [300, 1, 2], "material": "vacuum"},
+            {"shape": "box", "center": [99, 0, 0], "size": [0.01, 1, 1], "material": "glass"},
+        ],
+        "pulse": {"f0": 1, "tau": 1},
+        "sources": [{"kind": "plane_wave", "direction": "+z", "polarization": "x", "size": [300, 0, 0]}],
+        "stop": {"steps": 2},
+    }
+    assert "crosses an interface near (98.99" in refusal(program.case_file(case), "--device", "cpu")
 
 
 def test_the_advice_for_an_unstable_metal_works(run):
