@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { BLOCK_ROWS = 2048, BLOCKS_AT_ONCE = 64, MOST_NUMBER_BYTES = 24 };
@@ -33,7 +34,7 @@ static char *put_cell(char *to, const struct fw_csv_column *column, int64_t row)
                          column->element == FW_INT64 ? ((const int64_t *)column->values)[row]
                                                      : ((const int32_t *)column->values)[row]);
   const double value = ((const double *)column->values)[row];
-  return isnan(value) ? to : to + snprintf(to, MOST_NUMBER_BYTES, "%.12g", value);
+  return isnan(value) ? to : to + strfromd(to, MOST_NUMBER_BYTES, "%.12g", value);
 }
 
 static struct fw_span format_rows(struct fw_arena *arena, const struct fw_csv_column *columns,

@@ -1,5 +1,6 @@
 #include "io/fits.h"
 
+#include "core/checksum.h"
 #include "core/counts.h"
 #include "io/files.h"
 
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 2880, VALUES_AT_ONCE = 1 << 18 };
+enum { BLOCK_BYTES = 2880, VALUES_AT_ONCE = 1 << 17 };
 
 void fw_fits_add_text(struct fw_arena *arena, struct fw_fits_image *image, const char *name, const char *text,
                       const char *comment) {
@@ -73,30 +74,50 @@ fw_status fw_fits_create(const char *path, const struct fw_fits_image *image) {
 fw_status fw_fits_open(struct fw_arena *arena, const char *path, const struct fw_fits_image *image,
                        struct fw_fits_file *file) {
   *file = (struct fw_fits_file){.path = path, .columns = image->columns};
-  FW_TRY(fw_open_file(arena, path, O_WRONLY, &file->descriptor));
+  FW_TRY(fw_open_file(arena, path, O_RDWR, &file->descriptor));
   file->data_offset = fw_file_bytes(path) - data_bytes(image);
   if (file->data_offset <= 0 || file->data_offset % BLOCK_BYTES)
     return fw_fail("%s has been cut short", path);
   return FW_OK;
 }
 
-fw_status fw_fits_write_rows(const struct fw_fits_file *file, int64_t first_row, int64_t rows,
-                             const void *values, enum fw_element element) {
-  static uint32_t words[VALUES_AT_ONCE];
-  const int64_t total = rows * file->columns;
-  for (int64_t done = 0; done < total; done += VALUES_AT_ONCE) {
-    const int64_t count = fw_min(VALUES_AT_ONCE, total - done);
-    for (int64_t i = 0; i < count; i++) {
-      const float value = element == FW_FLOAT32 ? ((const float *)values)[done + i]
-                          : element == FW_INT32 ? (float)((const int32_t *)values)[done + i]
-                                                : (float)((const double *)values)[done + i];
-      memcpy(&words[i], &value, sizeof value);
-      words[i] = htobe32(words[i]);
-    }
-    const int64_t offset = file->data_offset + (first_row * file->columns + done) * (int64_t)sizeof(float);
-    FW_TRY(fw_write_at(file->descriptor, file->path, words, (size_t)count * sizeof(float), offset));
+static void encode(const void *values, enum fw_element element, int64_t first, int64_t count,
+                   uint32_t *words) {
+  for (int64_t i = 0; i < count; i++) {
+    const float value = element == FW_FLOAT32 ? ((const float *)values)[first + i]
+                        : element == FW_INT32 ? (float)((const int32_t *)values)[first + i]
+                                              : (float)((const double *)values)[first + i];
+    memcpy(&words[i], &value, sizeof value);
+    words[i] = htobe32(words[i]);
+  }
+}
+
+// Without `values` the rows are read.
+static fw_status move_rows(const struct fw_fits_file *file, struct fw_slab rows, const void *values,
+                           enum fw_element element, uint64_t *checksum) {
+  FW_LOCAL_ARENA(arena);
+  const int64_t most_rows = fw_min(fw_divide_up(VALUES_AT_ONCE, file->columns), rows.count);
+  const size_t row_bytes = (size_t)file->columns * sizeof(float);
+  uint32_t *words = FW_NEW(&arena, uint32_t, most_rows * file->columns);
+  for (int64_t done = 0; done < rows.count; done += most_rows) {
+    const int64_t count = fw_min(most_rows, rows.count - done);
+    const int64_t offset = file->data_offset + (rows.first + done) * (int64_t)row_bytes;
+    if (values)
+      encode(values, element, done * file->columns, count * file->columns, words);
+    FW_TRY(values ? fw_write_at(file->descriptor, file->path, words, (size_t)count * row_bytes, offset)
+                  : fw_read_at(file->descriptor, file->path, words, (size_t)count * row_bytes, offset));
+    *checksum += fw_row_checksum(words, row_bytes, rows.first + done, count);
   }
   return FW_OK;
+}
+
+fw_status fw_fits_write_rows(const struct fw_fits_file *file, struct fw_slab rows, const void *values,
+                             enum fw_element element, uint64_t *checksum) {
+  return move_rows(file, rows, values, element, checksum);
+}
+
+fw_status fw_fits_checksum_rows(const struct fw_fits_file *file, struct fw_slab rows, uint64_t *checksum) {
+  return move_rows(file, rows, NULL, FW_FLOAT32, checksum);
 }
 
 const char *fw_fits_library_version(void) {

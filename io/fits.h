@@ -1,6 +1,7 @@
 // FITS images of float32 that ranks fill in row by row. cfitsio makes the header; it cannot share a file.
 #pragma once
 
+#include "core/slab.h"
 #include "io/contents.h"
 
 // One header card: text, or else the number.
@@ -35,8 +36,10 @@ fw_status fw_fits_create(const char *path, const struct fw_fits_image *image);
 fw_status fw_fits_open(struct fw_arena *arena, const char *path, const struct fw_fits_image *image,
                        struct fw_fits_file *file);
 
-// `element` is FW_FLOAT64, FW_FLOAT32 or FW_INT32.
-fw_status fw_fits_write_rows(const struct fw_fits_file *file, int64_t first_row, int64_t rows,
-                             const void *values, enum fw_element element);
+// Both add to `checksum` that of the rows as they lie in the file. `element` is FW_FLOAT64, FW_FLOAT32 or
+// FW_INT32.
+fw_status fw_fits_write_rows(const struct fw_fits_file *file, struct fw_slab rows, const void *values,
+                             enum fw_element element, uint64_t *checksum);
+fw_status fw_fits_checksum_rows(const struct fw_fits_file *file, struct fw_slab rows, uint64_t *checksum);
 
 const char *fw_fits_library_version(void);

@@ -2,19 +2,11 @@
 
 #include "core/ranks.h"
 #include "io/files.h"
+#include "io/hdf5_scoped.h"
 
-#include <hdf5.h>
 #include <hdf5_hl.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void release_id(const hid_t *id) {
-  if (*id > 0)
-    H5Idec_ref(*id);
-}
-
-// An identifier that is closed when its block ends.
-#define SCOPED __attribute__((cleanup(release_id))) const hid_t
 
 static char cause[256];
 

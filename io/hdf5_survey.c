@@ -1,6 +1,7 @@
 #include "io/hdf5_survey.h"
 
-#include <hdf5.h>
+#include "io/hdf5_scoped.h"
+
 #include <hdf5_hl.h>
 
 static bool is_pair_of_parts(hid_t type) {
@@ -11,25 +12,19 @@ static bool is_pair_of_parts(hid_t type) {
 enum fw_h5_kind fw_h5_kind_of(struct fw_h5 *file, const char *object) {
   if (!fw_h5_has(file, object))
     return FW_H5_OTHER;
-  enum fw_h5_kind kind = FW_H5_OTHER;
-  const hid_t opened = H5Oopen(file->id, object, H5P_DEFAULT);
-  if (H5Iget_type(opened) == H5I_DATASET) {
-    const hid_t type = H5Dget_type(opened);
-    if (H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT)
-      kind = FW_H5_REAL;
-    else if (is_pair_of_parts(type))
-      kind = FW_H5_COMPLEX;
-    H5Tclose(type);
-  }
-  H5Oclose(opened);
-  return kind;
+  SCOPED opened = H5Oopen(file->id, object, H5P_DEFAULT);
+  if (H5Iget_type(opened) != H5I_DATASET)
+    return FW_H5_OTHER;
+  SCOPED type = H5Dget_type(opened);
+  if (H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT)
+    return FW_H5_REAL;
+  return is_pair_of_parts(type) ? FW_H5_COMPLEX : FW_H5_OTHER;
 }
 
 const char *fw_h5_axis_label(struct fw_arena *arena, struct fw_h5 *file, const char *dataset, int axis) {
   char label[64] = "";
-  const hid_t opened = H5Dopen2(file->id, dataset, H5P_DEFAULT);
+  SCOPED opened = H5Dopen2(file->id, dataset, H5P_DEFAULT);
   H5DSget_label(opened, (unsigned)axis, label, sizeof label);
-  H5Dclose(opened);
   return fw_format(arena, "%s", label);
 }
 

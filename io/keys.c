@@ -80,18 +80,8 @@ static bool accept_number(struct fw_arena *arena, struct fw_node *node, const st
   return true;
 }
 
-static int word_index(const char *words, const char *text) {
-  struct fw_span rest = fw_span_of(words);
-  for (int index = 0; rest.length; index++) {
-    const struct fw_span word = fw_next_word(&rest);
-    if (strlen(text) == word.length && strncasecmp(word.start, text, word.length) == 0)
-      return index;
-  }
-  return -1;
-}
-
 static bool accept_flag(struct fw_node *node) {
-  const int index = word_index("false true no yes off on", node->text);
+  const int index = fw_word_index("false true no yes off on", node->text);
   if (index < 0)
     return false;
   node->number = index % 2;
@@ -100,7 +90,7 @@ static bool accept_flag(struct fw_node *node) {
 }
 
 static bool accept_word(struct fw_arena *arena, struct fw_node *node, const struct fw_key *key) {
-  node->word = word_index(key->words, node->text);
+  node->word = fw_word_index(key->words, node->text);
   struct fw_span rest = fw_span_of(key->words);
   for (int index = 0; index <= node->word; index++) {
     const struct fw_span word = fw_next_word(&rest);

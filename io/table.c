@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_COLUMNS = 4096, MOST_TITLE_LINES = 20 };
+enum { MOST_COLUMNS = 4096, MOST_TITLE_LINES = 20, FEWEST_SHARED_ROWS = 2000 };
 
 // Tried in this order; ' ' stands for any run of blanks and tabs.
 static const char separators[] = {';', '\t', ',', ' '};
@@ -130,10 +130,12 @@ static bool find_layout(const struct line *lines, int64_t count, char separator,
 
 // The first line that has another number of cells, or -1.
 static int64_t first_misfit(const struct line *lines, int64_t count, struct layout layout) {
+  int64_t first = count;
+#pragma omp parallel for reduction(min : first) if (count > FEWEST_SHARED_ROWS)
   for (int64_t i = layout.first_row; i < count; i++)
-    if (split(lines[i].text, layout.separator, NULL, 0) != layout.columns)
-      return i;
-  return -1;
+    if (i < first && split(lines[i].text, layout.separator, NULL, 0) != layout.columns)
+      first = i;
+  return first < count ? first : -1;
 }
 
 // Whether a table that this layout fits is really split by blanks: its tabs only align the cells, or its
@@ -315,17 +317,29 @@ fw_status fw_table_read(struct fw_arena *arena, const char *text, const char *pa
   }
   table->cells = FW_NEW(arena, struct fw_span, table->rows * table->columns);
   table->lines = FW_NEW(arena, int64_t, table->rows);
+  int64_t comma_line = INT64_MAX;
+#pragma omp parallel for reduction(min : comma_line) if (table->rows > FEWEST_SHARED_ROWS)
   for (int64_t row = 0; row < table->rows; row++) {
     struct fw_span *cells = table->cells + row * table->columns;
     table->lines[row] = lines[layout.first_row + row].number;
     split(lines[layout.first_row + row].text, layout.separator, cells, table->columns);
-    for (int column = 0; column < table->columns && !table->decimal_comma_line; column++) {
+    for (int column = 0; column < table->columns && table->lines[row] < comma_line; column++) {
       double value = 0;
       if (memchr(cells[column].start, ',', cells[column].length) && parse_cell(cells[column], &value))
-        table->decimal_comma_line = table->lines[row];
+        comma_line = table->lines[row];
     }
   }
+  table->decimal_comma_line = comma_line < INT64_MAX ? comma_line : 0;
   return FW_OK;
+}
+
+fw_status fw_table_take_rows(const struct fw_table *table, fw_row_taker *take, void *context) {
+  int64_t refused = table->rows;
+#pragma omp parallel for reduction(min : refused) if (table->rows > FEWEST_SHARED_ROWS)
+  for (int64_t row = 0; row < table->rows; row++)
+    if (row < refused && take(context, table, row) != FW_OK)
+      refused = row;
+  return refused < table->rows ? take(context, table, refused) : FW_OK; // for its message, on this thread
 }
 
 fw_status fw_table_find(const struct fw_table *table, const char *names, int *column) {
@@ -359,14 +373,21 @@ bool fw_table_is_missing(const struct fw_table *table, int64_t row, int column) 
   return is_missing(table->cells[row * table->columns + column]);
 }
 
-const char *fw_table_text(struct fw_arena *arena, const struct fw_table *table, int64_t row, int column) {
-  const struct fw_span cell = table->cells[row * table->columns + column];
-  char *text = FW_NEW(arena, char, cell.length + 1), *to = text;
-  for (size_t i = 0; i < cell.length; i++) {
-    *to++ = cell.start[i];
-    i += cell.start[i] == '"' && i + 1 < cell.length && cell.start[i + 1] == '"';
+const char **fw_table_texts(struct fw_arena *arena, const struct fw_table *table, int column) {
+  size_t bytes = 0;
+  for (int64_t row = 0; row < table->rows; row++)
+    bytes += table->cells[row * table->columns + column].length + 1;
+  const char **texts = FW_NEW(arena, const char *, table->rows);
+  char *to = FW_NEW(arena, char, bytes);
+  for (int64_t row = 0; row < table->rows; row++, to++) {
+    const struct fw_span cell = table->cells[row * table->columns + column];
+    texts[row] = to;
+    for (size_t i = 0; i < cell.length; i++) {
+      *to++ = cell.start[i];
+      i += cell.start[i] == '"' && i + 1 < cell.length && cell.start[i + 1] == '"';
+    }
   }
-  return text;
+  return texts;
 }
 
 const char *fw_table_names(struct fw_arena *arena, const struct fw_table *table) {

@@ -33,7 +33,12 @@ fw_status fw_table_number(const struct fw_table *table, int64_t row, int column,
 // Whether a cell is empty or holds nan, NA, null or the like.
 bool fw_table_is_missing(const struct fw_table *table, int64_t row, int column);
 
-const char *fw_table_text(struct fw_arena *arena, const struct fw_table *table, int64_t row, int column);
+// A column's cells as text.
+const char **fw_table_texts(struct fw_arena *arena, const struct fw_table *table, int column);
+
+// Calls `take` for every row, from several threads at once. The first row that it refuses gives the verdict.
+typedef fw_status fw_row_taker(void *context, const struct fw_table *table, int64_t row);
+fw_status fw_table_take_rows(const struct fw_table *table, fw_row_taker *take, void *context);
 
 // The header's names, for a message.
 const char *fw_table_names(struct fw_arena *arena, const struct fw_table *table);

@@ -38,6 +38,16 @@ struct fw_span fw_next_word(struct fw_span *rest) {
   return word;
 }
 
+int fw_word_index(const char *words, const char *text) {
+  struct fw_span rest = fw_span_of(words);
+  for (int index = 0; rest.length; index++) {
+    const struct fw_span word = fw_next_word(&rest);
+    if (strlen(text) == word.length && strncasecmp(word.start, text, word.length) == 0)
+      return index;
+  }
+  return -1;
+}
+
 bool fw_next_line(struct fw_lines *lines) {
   if (!*lines->rest)
     return false;
@@ -72,6 +82,16 @@ bool fw_parse_number(struct fw_span span, double *value) {
   char *end = NULL;
   *value = strtod(text, &end);
   return *end == 0 && isfinite(*value);
+}
+
+bool fw_parse_numbers(const char *text, char separator, double *values, int count) {
+  for (int i = 0; i < count; i++) {
+    const char *end = strchrnul(text, i < count - 1 ? separator : 0);
+    if (!fw_parse_number(fw_trim((struct fw_span){text, (size_t)(end - text)}), &values[i]))
+      return false;
+    text = end + (*end != 0);
+  }
+  return true;
 }
 
 struct fw_label fw_number_label(double value) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/device.h"
+#include "core/inline.h"
 
 // One hole with its disk, seen from one direction.
 #define BH_SCENE(number)                                                                                     \
@@ -79,6 +80,12 @@ struct bh_orbits {
   int64_t count;
   double *energy, *angular_momentum, *angular_velocity, *flux; // [scene][count]
 };
+
+// Rays that find one edge of an order's image along one direction. Each order is some 20 times thinner than
+// the one before, and as much fainter.
+FW_INLINE int bh_bisections(int order) {
+  return 16 + 2 * order;
+}
 
 // Samples of whole disks. Each order's image is covered by rings, from the image of the disk's inner edge to
 // that of its outer edge, and the rings are sampled along lines from the center of the screen.

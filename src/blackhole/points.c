@@ -11,6 +11,7 @@ static const double farthest = 1e7;
 struct points {
   const struct bh_setup *setup;
   int64_t count;
+  int columns[2]; // of the table
   double *coordinates[2];
   const double *alpha, *beta; // on the device
   int crossings;
@@ -73,27 +74,30 @@ static fw_status find_columns(struct fw_arena *arena, const struct fw_table *tab
   return FW_OK;
 }
 
+static fw_status take_row(void *context, const struct fw_table *table, int64_t row) {
+  const struct points *self = context;
+  for (int axis = 0; axis < 2; axis++) {
+    double *value = &self->coordinates[axis][row];
+    FW_TRY(fw_table_number(table, row, self->columns[axis], value));
+    if (fabs(*value) > farthest)
+      return fw_refuse("%s:%ld: alpha and beta are in gravitational radii, up to %g, not %g", table->path,
+                       table->lines[row], farthest, *value);
+  }
+  return FW_OK;
+}
+
 static fw_status read_points(struct fw_job *job, struct points *self) {
   FW_LOCAL_ARENA(arena);
   const char *path = fw_text(job->parameters, "points.file");
   char *text = NULL;
   struct fw_table table;
-  int columns[2];
   FW_TRY(fw_read_input(&job->inputs, path, fw_place(job->parameters, "points"), FW_MOST_TABLE_BYTES, &text));
   FW_TRY(fw_table_read(&arena, text, path, &table));
-  FW_TRY(find_columns(&arena, &table, columns));
+  FW_TRY(find_columns(&arena, &table, self->columns));
   self->count = table.rows;
   for (int axis = 0; axis < 2; axis++)
     self->coordinates[axis] = FW_NEW(job->arena, double, table.rows);
-  for (int64_t row = 0; row < table.rows; row++)
-    for (int axis = 0; axis < 2; axis++) {
-      double *value = &self->coordinates[axis][row];
-      FW_TRY(fw_table_number(&table, row, columns[axis], value));
-      if (fabs(*value) > farthest)
-        return fw_refuse("%s:%ld: alpha and beta are in gravitational radii, up to %g, not %g", path,
-                         table.lines[row], farthest, *value);
-    }
-  return FW_OK;
+  return fw_table_take_rows(&table, take_row, self);
 }
 
 static fw_status plan(struct bh_setup *setup, void **context) {

@@ -47,14 +47,14 @@ FW_KERNEL_INLINE void bh_find_edges(const struct bh_rings *task, int64_t row, in
   const real radius = row % 2 ? view.r_out : view.r_in, target = 1 / radius;
   lanes low = lanes_of(view.cosine / 4), high = lanes_of(radius + 8);
   lanes low_excess = lanes_of(1), high_excess = lanes_of(-target);
-  // Each order is some 20 times thinner than the one before, and as much fainter. A secant does the rest.
-  for (int step = 0; step < 16 + 2 * order; step++) {
+  for (int step = 0; step < bh_bisections(order); step++) {
     const lanes b = lanes_normal_sqrt(low * high), excess = bh_nearness(&view, &spoke, b, order) - target;
     low = lanes_select(excess > 0, b, low);
     low_excess = lanes_select(excess > 0, excess, low_excess);
     high = lanes_select(excess > 0, high, b);
     high_excess = lanes_select(excess > 0, high_excess, excess);
   }
+  // A secant does the rest.
   const lanes b = low + (high - low) * low_excess * lanes_inverse(low_excess - high_excess);
   lanes_store((real *)task->edges + row * task->directions.count + first,
               2 * lanes_half_log_ratio(b, lanes_of(1)), FW_LANES);

@@ -116,11 +116,18 @@ static fw_status plan_rings(struct bh_setup *setup, const char *key, double slop
   return FW_OK;
 }
 
+static int64_t rays_of_scene(const struct bh_rings *rings) {
+  int64_t rays = ring_count(rings);
+  for (int order = 0; rings->orders >> order; order++)
+    rays += 2 * bh_bisections(order);
+  return rays * rings->directions.count;
+}
+
 static void add_sheet(struct spectra *self, struct fw_sheet sheet) {
   sheet.rows = sheet.row_multiple = 1;
   sheet.lacks_row_axis = true;
   sheet.columns = self->rings.columns;
-  sheet.work_per_row = (double)(ring_count(&self->rings) * self->rings.directions.count);
+  sheet.work_per_row = (double)rays_of_scene(&self->rings);
   sheet.scratch_bytes = scratch_bytes;
   sheet.compute = compute;
   sheet.context = self;

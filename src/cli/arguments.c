@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 
-#include "io/number_list.h"
 #include "io/text.h"
 
 #include <getopt.h>
@@ -55,17 +54,15 @@ static fw_status parse_duration(const char *name, const char *text, double *seco
   return FW_OK;
 }
 
-// `words` is like "a, b or c", in the order of the enumeration.
+// `words` are in the order of the enumeration, with blanks between them.
 static fw_status parse_choice(const char *name, const char *text, const char *words, unsigned *choice) {
-  *choice = 0;
-  for (const char *word = words; *word; ++*choice) {
-    const size_t length = strcspn(word, ", ");
-    if (fw_span_is((struct fw_span){word, length}, text))
-      return FW_OK;
-    word += length + strspn(word + length, ", ");
-    word += strncmp(word, "or ", 3) == 0 ? 3 : 0;
-  }
-  return fw_refuse("--%s takes %s, not '%s'", name, words, text);
+  FW_LOCAL_ARENA(arena);
+  const int index = fw_word_index(words, text);
+  *choice = (unsigned)index;
+  return index >= 0
+             ? FW_OK
+             : fw_refuse("--%s takes %s, not '%s'", name,
+                         fw_describe_key(&arena, &(struct fw_key){.type = FW_WORD, .words = words}), text);
 }
 
 static bool is_side(double pixels) {
@@ -91,7 +88,7 @@ static fw_status take_image_option(struct fw_arena *arena, const struct option *
   case 'S':
     return parse_size(value, image);
   case 'L':
-    FW_TRY(parse_choice(option->name, value, "linear or log", &scale));
+    FW_TRY(parse_choice(option->name, value, "linear log", &scale));
     image->range.is_log = scale;
     return FW_OK;
   case 'R':
@@ -104,7 +101,7 @@ static fw_status take_image_option(struct fw_arena *arena, const struct option *
     image->slices = fw_format(arena, "%s,%s", image->slices, value);
     return FW_OK;
   case 'C':
-    return parse_choice(option->name, value, "helix, gray or signed", &image->colors);
+    return parse_choice(option->name, value, "helix gray signed", &image->colors);
   default:
     return FW_OK;
   }
@@ -124,7 +121,7 @@ static fw_status take_option(struct fw_arena *arena, const struct option *option
     arguments->run.folder = value;
     return *value ? FW_OK : fw_refuse("-o takes a name, not an empty one");
   case 'd':
-    return parse_choice(option->name, value, "auto, cpu or gpu", &arguments->request.device);
+    return parse_choice(option->name, value, "auto cpu gpu", &arguments->request.device);
   case 'w':
     return parse_duration(option->name, value, &arguments->run.limits.wall_seconds);
   case 'c':

@@ -79,3 +79,13 @@ void fw_arena_free(struct fw_arena *arena) {
     free(owned);
   }
 }
+
+static void release_arena(void *arena) {
+  fw_arena_free(arena);
+}
+
+struct fw_arena *fw_inner_arena(struct fw_arena *outer) {
+  struct fw_arena *inner = FW_NEW(outer, struct fw_arena, 1);
+  fw_arena_adopt(outer, inner, release_arena);
+  return inner;
+}

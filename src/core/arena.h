@@ -42,5 +42,8 @@ void fw_arena_adopt(struct fw_arena *arena, void *resource, void (*release)(void
 // Leaves the arena empty and ready for use.
 void fw_arena_free(struct fw_arena *arena);
 
+// An arena that ends with `outer` at the latest: for one thread, or for what is freed sooner.
+struct fw_arena *fw_inner_arena(struct fw_arena *outer) __attribute__((returns_nonnull));
+
 // Declares an arena that is freed when its block ends.
 #define FW_LOCAL_ARENA(name) __attribute__((cleanup(fw_arena_free))) struct fw_arena name = {0}

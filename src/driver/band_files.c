@@ -169,8 +169,10 @@ static fw_status read_back(struct fw_h5 *file, const struct fw_sheet *sheet, con
   const int64_t row_bytes = fw_max(sheet->columns, 1) * (int64_t)fw_element_bytes(layer->element);
   const int64_t most_rows = fw_divide_up(READ_BYTES, row_bytes);
   const struct fw_slab mine = fw_slab_of(sheet->rows_settled, 1, fw_rank(), fw_ranks());
+  if (layer->fits_name)
+    FW_TRY(fw_fits_checksum_rows(&layer->fits_file, mine, checksum));
   char *values = FW_NEW(&arena, char, most_rows *row_bytes);
-  for (int64_t row = 0; row < mine.count; row += most_rows)
+  for (int64_t row = 0; layer->path && row < mine.count; row += most_rows)
     FW_TRY(move_rows(file, sheet, layer,
                      (struct fw_slab){mine.first + row, fw_min(most_rows, mine.count - row)}, NULL, values,
                      checksum));
@@ -181,11 +183,11 @@ fw_status fw_band_files_verify(struct fw_bands *bands) {
   for (const struct fw_sheet *sheet = bands->sheets; sheet; sheet = sheet->next) {
     uint64_t found = 0;
     for (const struct fw_layer *layer = sheet->layers; layer < sheet->layers + sheet->layer_count; layer++)
-      if (layer->path)
-        FW_TRY(fw_agree(read_back(&bands->file, sheet, layer, &found)));
+      FW_TRY(fw_agree(read_back(&bands->file, sheet, layer, &found)));
     FW_TRY(fw_wrapping_sum_over_ranks(&found));
     if (found != sheet->checksum_settled)
-      return fw_fail("the finished rows in %s fail their checksum", bands->file.path);
+      return fw_fail("the finished rows in %s%s fail their checksum", bands->file.path,
+                     sheet->layers[0].fits_name ? " or in the FITS files beside it" : "");
   }
   return FW_OK;
 }
@@ -199,7 +201,8 @@ fw_status fw_band_files_write(struct fw_bands *bands, struct fw_sheet *sheet, in
     fw_start_writeback(bands->writeback_descriptor);
   }
   if (target->fits_name) {
-    FW_TRY(fw_fits_write_rows(&target->fits_file, first_row, rows, values, target->element));
+    FW_TRY(fw_fits_write_rows(&target->fits_file, (struct fw_slab){first_row, rows}, values, target->element,
+                              &sheet->own_checksum));
     fw_start_writeback(target->fits_file.descriptor);
   }
   return FW_OK;

@@ -10,7 +10,7 @@ double fw_band_files_largest_bytes(const struct fw_job *job);
 fw_status fw_band_files_refuse_strangers(struct fw_job *job);
 fw_status fw_band_files_create(struct fw_job *job); // lays out the results file too, with sheets or without
 fw_status fw_band_files_open(struct fw_job *job);
-fw_status fw_band_files_verify(struct fw_bands *bands); // the datasets' rows that a checkpoint calls done
+fw_status fw_band_files_verify(struct fw_bands *bands); // the rows that a checkpoint calls done
 fw_status fw_band_files_write(struct fw_bands *bands, struct fw_sheet *sheet, int layer, int64_t first_row,
                               int64_t rows, const void *values);
 fw_status fw_band_files_sync(struct fw_bands *bands);

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <math.h>
+#include <search.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -30,11 +31,25 @@ static bool has_file(const struct fw_folder *folder, const char *name) {
   return lstat(fw_folder_file(folder, name), &link) == 0;
 }
 
+static int by_name(const void *first, const void *second) {
+  return strcmp(first, second);
+}
+
 static bool is_ours(const struct fw_folder *folder, const char *name) {
-  for (int64_t i = folder->written_count - 1; i >= 0; i--)
-    if (strcmp(folder->written[i], name) == 0)
-      return true;
-  return false;
+  return tfind(name, &folder->written_set, by_name);
+}
+
+static void add_written(struct fw_folder *folder, const char *name) {
+  *FW_APPEND(folder->arena, folder->written, folder->written_count) = name;
+  if (!tsearch(name, &folder->written_set, by_name))
+    fw_abort(fw_fail("out of host memory while listing %s", folder->path));
+}
+
+static void forget_written(struct fw_folder *folder) {
+  for (int64_t i = 0; i < folder->written_count; i++)
+    tdelete(folder->written[i], &folder->written_set, by_name);
+  folder->written = NULL;
+  folder->written_count = 0;
 }
 
 static fw_status lock(struct fw_folder *folder, double patience) {
@@ -75,7 +90,7 @@ static fw_status read_list(struct fw_folder *folder) {
   for (struct fw_lines lines = {.rest = list}; fw_next_line(&lines);) {
     const char *name = fw_format(folder->arena, "%.*s", (int)lines.line.length, lines.line.start);
     if (*name && *name != '/' && !strstr(name, "../"))
-      *FW_APPEND(folder->arena, folder->written, folder->written_count) = name;
+      add_written(folder, name);
   }
   return FW_OK;
 }
@@ -196,7 +211,7 @@ static fw_status claim(struct fw_folder *folder, const char *name, const char *p
     return FW_OK;
   if (refuse_stranger(folder, name) != FW_OK)
     return FW_FAILED;
-  *FW_APPEND(folder->arena, folder->written, folder->written_count) = fw_format(folder->arena, "%s", name);
+  add_written(folder, fw_format(folder->arena, "%s", name));
   return write_list(folder, folder->written_count - 1);
 }
 
@@ -229,13 +244,12 @@ static fw_status cut_back(struct fw_folder *folder, int64_t count) {
   remove_mpi_locks(folder);
   const char **names = folder->written;
   const int64_t claimed = folder->written_count;
-  folder->written = NULL;
-  folder->written_count = 0;
+  forget_written(folder);
   // Results and checkpoint were claimed first and so go first: they never outlast the files that they count
   // on.
   for (int64_t i = 0; i < claimed; i++) {
     if (i < count || (count > 0 && strcmp(names[i], FW_PREVIOUS_RESULTS) == 0)) {
-      *FW_APPEND(folder->arena, folder->written, folder->written_count) = names[i];
+      add_written(folder, names[i]);
       continue;
     }
     const char *path = fw_folder_file(folder, names[i]);

@@ -21,6 +21,7 @@ struct fw_folder {
   bool is_locked;
   const char **written; // in the order in which they were claimed
   int64_t written_count;
+  void *written_set; // the same names, for tfind
 };
 
 const char *fw_folder_file(const struct fw_folder *folder, const char *name);

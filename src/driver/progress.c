@@ -21,17 +21,15 @@ static bool writes_to_terminal(void) {
 void fw_progress_show(struct fw_progress *progress, double fraction) {
   const double now = fw_now();
   if (!progress->has_started)
-    *progress = (struct fw_progress){now, fraction, now, .has_started = true};
+    *progress = (struct fw_progress){now, fraction, now, .has_started = true, writes_to_terminal()};
   const double elapsed = now - progress->first_time;
-  if (!fw_is_speaking() || now - progress->last_shown < 0.2 || fraction <= progress->first_fraction)
-    return;
-  const bool is_terminal = writes_to_terminal();
-  if (!is_terminal && now - progress->last_shown < fmin(fmax(0.25 * elapsed, 10), 600))
+  const double pause = progress->is_terminal ? 0.2 : fmin(fmax(0.25 * elapsed, 10), 600);
+  if (!fw_is_speaking() || now - progress->last_shown < pause || fraction <= progress->first_fraction)
     return;
   progress->last_shown = now;
   const struct fw_label left =
       fw_seconds_label(ceil(elapsed * (1 - fraction) / (fraction - progress->first_fraction)));
-  if (!is_terminal) {
+  if (!progress->is_terminal) {
     fw_say("%5.1f%% done, about %s left", 100 * fraction, left.text);
     return;
   }

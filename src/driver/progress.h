@@ -6,7 +6,7 @@
 // Starts zeroed.
 struct fw_progress {
   double first_time, first_fraction, last_shown;
-  bool has_started, has_bar;
+  bool has_started, is_terminal, has_bar;
 };
 
 void fw_progress_show(struct fw_progress *progress, double fraction);

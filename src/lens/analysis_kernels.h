@@ -1,5 +1,5 @@
-// The second table that a back end supplies, in double precision: bounds for the image search, and
-// statistics. All pointers are to device memory.
+// The second table that a back end supplies, in double precision: bounds for the image search, statistics,
+// and the signs of a map. All pointers are to device memory.
 #pragma once
 
 #include "lens/kernels.h"
@@ -33,8 +33,25 @@ struct lens_sample_window {
   int64_t row_step;
 };
 
+// Each row becomes words of 32 bits, lowest first, which are set where the value is negative.
+struct lens_signs {
+  const double *values;
+  int64_t rows, columns;
+  uint32_t *bits;
+};
+
+FW_INLINE int64_t lens_sign_words(int64_t columns) {
+  return fw_divide_up(columns, 32);
+}
+
+// A singular centre, where mu is NaN, counts as negative, like the saddles round it.
+FW_INLINE bool lens_is_negative(double mu) {
+  return !(mu > 0);
+}
+
 struct lens_analysis_kernels {
   fw_status (*bound_discs)(struct fw_stream *stream, const struct lens_disc_list *list);
   fw_status (*summarise)(struct fw_stream *stream, const struct lens_sample_window *window);
+  fw_status (*pack_signs)(struct fw_stream *stream, const struct lens_signs *signs);
 };
 FW_DECLARE_KERNELS(lens_analysis_kernels);

@@ -106,6 +106,23 @@ static fw_status read_position(const struct fw_table *table, const int columns[R
   return FW_OK;
 }
 
+struct reading {
+  const int *columns;
+  const struct lens_reference *reference;
+  double z_source;
+  struct lens_catalog *catalog;
+};
+
+static fw_status take_row(void *context, const struct fw_table *table, int64_t row) {
+  const struct reading *reading = context;
+  struct lens_catalog *catalog = reading->catalog;
+  FW_TRY(read_position(table, reading->columns, reading->reference, row, catalog));
+  catalog->z[row] = catalog->has_redshifts ? (double)NAN : reading->z_source;
+  if (catalog->has_redshifts && !fw_table_is_missing(table, row, reading->columns[Z]))
+    FW_TRY(fw_table_number(table, row, reading->columns[Z], &catalog->z[row]));
+  return FW_OK;
+}
+
 fw_status lens_read_catalog(struct fw_inputs *inputs, const struct fw_node *section,
                             const struct lens_model *model, double z_source, struct lens_catalog *catalog) {
   FW_LOCAL_ARENA(scratch);
@@ -126,24 +143,18 @@ fw_status lens_read_catalog(struct fw_inputs *inputs, const struct fw_node *sect
   if (on_sky && !model->setting.reference.is_set)
     return fw_refuse("%s:%ld: positions are in RA and Dec, but %s has no `reference` line in runmode", path,
                      table.header_line, model->path);
-  *catalog = (struct lens_catalog){.path = path,
-                                   .count = table.rows,
-                                   .x = FW_NEW(arena, double, table.rows),
-                                   .y = FW_NEW(arena, double, table.rows),
-                                   .ra = on_sky ? FW_NEW(arena, double, table.rows) : NULL,
-                                   .dec = on_sky ? FW_NEW(arena, double, table.rows) : NULL,
-                                   .z = FW_NEW(arena, double, table.rows),
-                                   .ids = columns[ID] >= 0 ? FW_NEW(arena, const char *, table.rows) : NULL,
-                                   .has_redshifts = columns[Z] >= 0};
-  for (int64_t row = 0; row < table.rows; row++) {
-    FW_TRY(read_position(&table, columns, &model->setting.reference, row, catalog));
-    catalog->z[row] = catalog->has_redshifts ? (double)NAN : z_source;
-    if (catalog->has_redshifts && !fw_table_is_missing(&table, row, columns[Z]))
-      FW_TRY(fw_table_number(&table, row, columns[Z], &catalog->z[row]));
-    if (catalog->ids)
-      catalog->ids[row] = fw_table_text(arena, &table, row, columns[ID]);
-  }
-  return FW_OK;
+  *catalog =
+      (struct lens_catalog){.path = path,
+                            .count = table.rows,
+                            .x = FW_NEW(arena, double, table.rows),
+                            .y = FW_NEW(arena, double, table.rows),
+                            .ra = on_sky ? FW_NEW(arena, double, table.rows) : NULL,
+                            .dec = on_sky ? FW_NEW(arena, double, table.rows) : NULL,
+                            .z = FW_NEW(arena, double, table.rows),
+                            .ids = columns[ID] >= 0 ? fw_table_texts(arena, &table, columns[ID]) : NULL,
+                            .has_redshifts = columns[Z] >= 0};
+  return fw_table_take_rows(&table, take_row,
+                            &(struct reading){columns, &model->setting.reference, z_source, catalog});
 }
 
 void lens_catalog_describe(const struct lens_catalog *catalog, const char *group,

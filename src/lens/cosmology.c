@@ -68,12 +68,16 @@ double lens_nearness(const struct lens_cosmology *cosmology, double z_source) {
   return derivative / distance;
 }
 
+double lens_ratio_at(double offset, double slope, double nearness) {
+  return isinf(nearness) ? nearness < 0 : fmax(offset - slope * nearness, 0);
+}
+
 double lens_ratio(const struct lens_cosmology *cosmology, double z_lens, double z_source) {
-  if (isinf(z_source) || z_source <= z_lens)
-    return isinf(z_source) ? 1 : 0;
+  if (z_source <= z_lens)
+    return 0;
   double offset = 0, slope = 0;
   lens_ratio_coefficients(cosmology, z_lens, &offset, &slope);
-  return offset - slope * lens_nearness(cosmology, z_source);
+  return lens_ratio_at(offset, slope, lens_nearness(cosmology, z_source));
 }
 
 double lens_distance_over_h(const struct lens_cosmology *cosmology, double z) {

@@ -16,7 +16,7 @@ void lens_cosmology_prepare(struct lens_cosmology *cosmology);
 // H(z)^2/H0^2.
 double lens_expansion2(const struct lens_cosmology *cosmology, double z);
 
-// Angular-diameter distance. This and the next three are NaN where the universe never reached z.
+// Angular-diameter distance. It and the nearness are NaN where the universe never reached z.
 double lens_distance(const struct lens_cosmology *cosmology, double z);
 
 // Dls/Ds = offset - slope * nearness, where that is positive: the first two depend on the lens's redshift
@@ -25,6 +25,7 @@ double lens_distance(const struct lens_cosmology *cosmology, double z);
 void lens_ratio_coefficients(const struct lens_cosmology *cosmology, double z_lens, double *offset,
                              double *slope);
 double lens_nearness(const struct lens_cosmology *cosmology, double z_source);
+double lens_ratio_at(double offset, double slope, double nearness);
 double lens_ratio(const struct lens_cosmology *cosmology, double z_lens, double z_source);
 
 // Lenstool's h is H0/50.

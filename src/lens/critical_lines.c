@@ -2,14 +2,20 @@
 
 #include "core/ranks.h"
 #include "core/slab.h"
-#include "io/files.h"
 #include "lens/contours.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-enum { BAND_PIXELS = 1 << 21, MOST_CHANGES = 10000000, MOST_POLISHING_STEPS = 60 };
+enum {
+  CPU_BAND_PIXELS = 1 << 21,
+  GPU_BAND_PIXELS = 1 << 25,
+  MOST_CHANGES = 10000000,
+  MOST_POLISHING_STEPS = 60
+};
+
+static size_t signs_bytes(const struct fw_sheet *sheet, int64_t rows) {
+  return (size_t)(rows * lens_sign_words(sheet->columns)) * sizeof(uint32_t);
+}
 
 size_t lens_line_finder_plan(struct fw_arena *arena, const struct lens_model *model,
                              const struct fw_device *device, struct lens_map_request request,
@@ -20,9 +26,10 @@ size_t lens_line_finder_plan(struct fw_arena *arena, const struct lens_model *mo
   struct fw_sheet *sheet = &finder->sheet;
   finder->map = lens_map_plan(arena, model, device, &request, sheet);
   finder->map->sheet = sheet;
+  const int64_t pixels = device->is_gpu ? GPU_BAND_PIXELS : CPU_BAND_PIXELS;
   sheet->band_rows =
-      fw_round_up(fw_min(fw_divide_up(BAND_PIXELS, sheet->columns), sheet->rows), sheet->row_multiple);
-  return (size_t)(sheet->band_rows * sheet->columns) * sizeof(double) +
+      fw_round_up(fw_min(fw_divide_up(pixels, sheet->columns), sheet->rows), sheet->row_multiple);
+  return (size_t)(sheet->band_rows * sheet->columns) * sizeof(double) + signs_bytes(sheet, sheet->band_rows) +
          sheet->scratch_bytes(sheet->context, sheet->band_rows);
 }
 
@@ -35,11 +42,32 @@ fw_status lens_line_finder_create(struct lens_line_finder *finder) {
   FW_TRY(fw_device_allocate(device, &finder->band.scratch,
                             sheet->scratch_bytes(sheet->context, sheet->band_rows)));
   FW_TRY(fw_device_allocate(device, &finder->band.layers[0], bytes));
-  return fw_staging_allocate(device, &finder->on_host, bytes);
+  FW_TRY(fw_device_allocate(device, &finder->signs, signs_bytes(sheet, sheet->band_rows)));
+  return fw_staging_allocate(device, &finder->signs_on_host, signs_bytes(sheet, sheet->band_rows));
+}
+
+static fw_status fetch_signs(const struct lens_line_finder *finder, const struct fw_band *band) {
+  const struct fw_sheet *sheet = &finder->sheet;
+  FW_TRY(sheet->compute(sheet->context, band));
+  FW_TRY(FW_PICK_KERNELS(lens_analysis_kernels, finder->map->device->instructions, FW_DOUBLE)
+             ->pack_signs(band->stream,
+                          &(struct lens_signs){band->layers[0], band->rows, sheet->columns, finder->signs}));
+  FW_TRY(fw_stream_copy(band->stream, finder->signs_on_host, finder->signs, signs_bytes(sheet, band->rows)));
+  return fw_stream_wait(band->stream);
+}
+
+static void add_changes(struct fw_arena *arena, const uint32_t *signs, int64_t row, int64_t columns,
+                        int64_t **keys, int64_t *count) {
+  uint32_t before = 0;
+  for (int64_t word = 0; word < lens_sign_words(columns); before = signs[word++] >> 31)
+    for (uint32_t changes = signs[word] ^ (signs[word] << 1 | before); changes; changes &= changes - 1) {
+      const int64_t column = 32 * word + __builtin_ctz(changes);
+      if (column < columns)
+        *FW_APPEND(arena, *keys, *count) = row * columns + column;
+    }
 }
 
 // Only the places where mu changes sign are kept, so memory grows with the lines and not with the map.
-// A singular centre, where mu is NaN, counts as negative, like the saddles round it.
 static fw_status find_sign_changes(struct fw_arena *arena, struct lens_line_finder *finder,
                                    struct lens_keys *changes) {
   const struct fw_sheet *sheet = &finder->sheet;
@@ -49,17 +77,11 @@ static fw_status find_sign_changes(struct fw_arena *arena, struct lens_line_find
   for (band.first_row = mine.first; band.first_row < mine.first + mine.count && count <= MOST_CHANGES;
        band.first_row += band.rows) {
     band.rows = fw_min(sheet->band_rows, mine.first + mine.count - band.first_row);
-    FW_TRY(sheet->compute(sheet->context, &band));
-    FW_TRY(fw_stream_copy(band.stream, finder->on_host, band.layers[0],
-                          (size_t)(band.rows * sheet->columns) * sizeof(double)));
-    FW_TRY(fw_stream_wait(band.stream));
+    FW_TRY(fetch_signs(finder, &band));
     band.scratch_is_kept = true;
-    for (int64_t row = 0; row < band.rows; row++) {
-      const double *mu = finder->on_host + row * sheet->columns;
-      for (int64_t column = 0; column < sheet->columns; column++)
-        if ((mu[column] > 0) != (column == 0 || mu[column - 1] > 0))
-          *FW_APPEND(arena, keys, count) = (band.first_row + row) * sheet->columns + column;
-    }
+    for (int64_t row = 0; row < band.rows; row++)
+      add_changes(arena, finder->signs_on_host + row * lens_sign_words(sheet->columns), band.first_row + row,
+                  sheet->columns, &keys, &count);
   }
   FW_TRY(fw_gather_lists(arena, keys, count, sizeof *keys, &changes->keys, &changes->count));
   if (changes->count > MOST_CHANGES)
@@ -182,30 +204,4 @@ void lens_describe_lines(const struct lens_lines *lines, struct fw_contents *res
                                           {lines->count},
                                           .data = lines->is_tangential});
   fw_say("critical lines: %ld, with %ld vertices", lines->lines, lines->count);
-}
-
-// DS9 has no open curve, so an open line is a polygon that comes back the way it went.
-fw_status lens_write_regions(const char *path, const struct lens_lines *lines,
-                             const struct lens_reference *reference, bool caustics) {
-  FW_LOCAL_ARENA(arena);
-  const double *x = caustics ? lines->caustic_x : lines->x, *y = caustics ? lines->caustic_y : lines->y;
-  struct fw_printing *regions = fw_start_printing(&arena);
-  FILE *stream = regions->stream;
-  fprintf(stream, "# Region file format: DS9 version 4.1\nglobal color=%s\n%s\n", caustics ? "yellow" : "red",
-          reference->is_set ? "fk5" : "linear");
-  for (int64_t first = 0, last = 0; first < lines->count; first = ++last) {
-    while (last + 1 < lines->count && lines->line[last + 1] == lines->line[first])
-      last++;
-    const bool is_closed = lines->x[first] == lines->x[last] && lines->y[first] == lines->y[last];
-    for (int64_t i = first; i < (is_closed ? last : 2 * last - first + 1); i++) {
-      const int64_t vertex = i <= last ? i : 2 * last - i;
-      double along = x[vertex], across = y[vertex];
-      if (reference->is_set)
-        lens_frame_to_sky(reference, x[vertex], y[vertex], &along, &across);
-      fprintf(stream, "%s%.9f,%.9f", i == first ? "polygon(" : ",", along, across);
-    }
-    fputs(last > first ? ")\n" : "", stream);
-  }
-  fw_end_printing(regions);
-  return fw_replace_file(path, regions->text, regions->length);
 }

@@ -17,7 +17,7 @@ struct lens_line_finder {
   struct lens_map *map; // of mu
   struct fw_sheet sheet;
   struct fw_band band;
-  double *on_host;
+  uint32_t *signs, *signs_on_host; // of the band
 };
 
 // Returns the bytes that it will take on the device. `request` gives the grid, the redshift and the method.
@@ -31,7 +31,3 @@ fw_status lens_find_lines(struct fw_arena *arena, struct lens_line_finder *finde
                           const struct lens_model *model, struct lens_probe *probe, struct lens_lines *lines);
 
 void lens_describe_lines(const struct lens_lines *lines, struct fw_contents *results);
-
-// A DS9 region file of the lines, or of their caustics.
-fw_status lens_write_regions(const char *path, const struct lens_lines *lines,
-                             const struct lens_reference *reference, bool caustics);

@@ -1,17 +1,23 @@
 // How far from linear the deflection can be within a disc.
 #pragma once
 
+#include "core/slab.h"
 #include "lens/analysis_kernels.h"
 #include "lens/physics.h"
 
-// Bounds the discs from `first` on; `count` of them are real.
-FW_KERNEL_INLINE void lens_bound_discs(const struct lens_disc_list *list, int64_t first, int count) {
+struct lens_bounds {
+  lanes slack, curvature;
+};
+
+// What some of the envelopes add to the bounds of the discs from `first` on.
+FW_KERNEL_INLINE struct lens_bounds lens_bound_discs(const struct lens_disc_list *list, int64_t first,
+                                                     struct fw_slab envelopes) {
   const lanes at_x = lanes_load(list->x + first), at_y = lanes_load(list->y + first);
   const lanes radius = lanes_load(list->radius + first), nearness = lanes_load(list->nearness + first);
   const lanes zero = lanes_of(0), endless = lanes_of(HUGE_VAL);
   lanes slack = zero, curvature = zero;
-  for (const struct lens_envelope *halo = list->envelopes; halo < list->envelopes + list->envelope_count;
-       halo++) {
+  for (const struct lens_envelope *halo = list->envelopes + envelopes.first;
+       halo < list->envelopes + envelopes.first + envelopes.count; halo++) {
     const lanes dx = at_x - halo->x, dy = at_y - halo->y;
     const lanes x = dx * halo->cosine + dy * halo->sine, y = dy * halo->cosine - dx * halo->sine;
     const lanes p2 = halo->q2 * x * x + y * y + (halo->q2_w2 + LENS_TINY), per_p = lanes_rsqrt(p2);
@@ -31,6 +37,6 @@ FW_KERNEL_INLINE void lens_bound_discs(const struct lens_disc_list *list, int64_
     slack += lanes_select(ratio == 0, zero, ratio * stray);
     curvature += lanes_select(ratio == 0, zero, ratio * bend);
   }
-  lanes_store(list->slack + first, slack, count);
-  lanes_store(list->curvature + first, curvature, count);
+  const struct lens_bounds bounds = {slack, curvature};
+  return bounds;
 }

@@ -9,62 +9,57 @@ enum { MOST_SQUARES_A_SOURCE = 20000, MOST_NEWTON_STEPS = 12 };
 static const double smallest_half_width = 1e-7; // arcsec
 
 struct square {
-  int64_t source;
   double x, y, half_width;
-  int newton_steps; // 0 while it is still being divided
+  int newton_steps;      // 0 while it is still being divided
+  double site_x, site_y; // where the field is asked for
 };
 
-// The squares of one round, each with the site that it asks about.
-struct round {
-  struct fw_arena arena;
-  struct square *squares;
-  struct lens_site *sites;
-  int64_t count;
+struct squares {
+  struct square *list;
+  int64_t count, room;
 };
 
-struct tally {
-  int squares;    // being divided, in the next round
-  int parity_sum; // that all images must add up to, less those found
-  bool meets_centre, was_cut_short;
-};
-
+// One source's. All searches go in step, so that the device gets long lists; threads share them in between.
 struct search {
   struct fw_arena *arena;
-  const struct lens_source *sources;
-  struct tally *tallies;
-  struct round next;
-  struct lens_images *found;
+  struct lens_source source;
+  struct squares now, next;
+  int64_t first_site; // of `now`, in the round's list
+  int divided;        // squares of `next` that are still being divided
+  int parity_sum;     // that all images must add up to, less those found
+  bool meets_centre, was_cut_short;
+  struct lens_image *images;
+  int64_t image_count;
 };
 
-static void enqueue(struct search *search, struct square square, double x, double y) {
-  struct round *next = &search->next;
-  struct tally *tally = &search->tallies[square.source];
-  if (square.newton_steps == 0 && ++tally->squares > MOST_SQUARES_A_SOURCE) {
-    tally->was_cut_short = true;
-    return;
-  }
-  next->sites = fw_grow(&next->arena, next->sites, next->count, sizeof *next->sites);
-  next->sites[next->count] =
-      (struct lens_site){x, y, search->sources[square.source].nearness, M_SQRT2 * square.half_width};
-  *FW_APPEND(&next->arena, next->squares, next->count) = square;
+static void clear_next(struct search *search, int64_t room) {
+  if (room > search->next.room)
+    search->next = (struct squares){FW_NEW(search->arena, struct square, 2 * room), .room = 2 * room};
+  search->next.count = search->divided = 0;
 }
 
-static double distance_ratio(double offset, double slope, double nearness) {
-  return isinf(nearness) ? nearness < 0 : fmax(offset - slope * nearness, 0);
+static void enqueue(struct search *search, struct square square, double x, double y) {
+  if (square.newton_steps == 0 && ++search->divided > MOST_SQUARES_A_SOURCE) {
+    search->was_cut_short = true;
+    return;
+  }
+  square.site_x = x;
+  square.site_y = y;
+  search->next.list[search->next.count++] = square;
 }
 
 // An image at theta has theta - beta = alpha: a part that is bounded, the shear and sheets, and the point
 // masses.
-static void start_source(struct search *search, const struct lens_probe *probe, int64_t index) {
-  const struct lens_source *source = &search->sources[index];
+static void start_source(struct search *search, const struct lens_probe *probe) {
+  const struct lens_source *source = &search->source;
   double reach = 1, m11 = 0, m12 = 0, m22 = 0, farthest_point_mass = 0;
   for (const struct lens_envelope *halo = probe->envelopes;
        halo < probe->envelopes + probe->discs.envelope_count; halo++)
     if (isfinite(halo->deflection))
-      reach += distance_ratio(halo->ratio_offset, halo->ratio_slope, source->nearness) * halo->deflection;
+      reach += lens_ratio_at(halo->ratio_offset, halo->ratio_slope, source->nearness) * halo->deflection;
   for (const struct lens_term *term = probe->terms.terms; term < probe->terms.terms + probe->terms.count;
        term++) {
-    const double ratio = distance_ratio(term->ratio_offset, term->ratio_slope, source->nearness);
+    const double ratio = lens_ratio_at(term->ratio_offset, term->ratio_slope, source->nearness);
     const double distance = hypot(term->reach.x - source->x, term->reach.y - source->y);
     if (term->shape == LENS_QUADRATIC) {
       m11 += ratio * term->in_double.m11;
@@ -77,11 +72,12 @@ static void start_source(struct search *search, const struct lens_probe *probe, 
     }
   }
   const double focus = fabs(1 - (m11 + m22) / 2), shear = hypot((m11 - m22) / 2, m12);
-  search->tallies[index].parity_sum = focus > shear ? 1 : -1;
+  search->parity_sum = focus > shear ? 1 : -1;
   // Off centre, so that no corner falls on a line of symmetry.
   const double half_width = 1.1 * (reach / fmin(fmax(fabs(focus - shear), 1e-3), 1) + farthest_point_mass);
-  const struct square root = {index, source->x + 0.0318309886 * half_width,
-                              source->y + 0.0271828183 * half_width, half_width};
+  const struct square root = {source->x + 0.0318309886 * half_width, source->y + 0.0271828183 * half_width,
+                              half_width};
+  clear_next(search, 1);
   enqueue(search, root, root.x, root.y);
 }
 
@@ -110,8 +106,8 @@ static bool cannot_reach(struct tangent t, double half_width, double slack) {
 
 static void record(struct search *search, const struct square *square, const struct lens_site *site) {
   const double determinant = lens_site_determinant(site);
-  *FW_APPEND(search->arena, search->found->images, search->found->count) =
-      (struct lens_image){square->source,
+  *FW_APPEND(search->arena, search->images, search->image_count) =
+      (struct lens_image){0,
                           site->x,
                           site->y,
                           1 / determinant,
@@ -140,7 +136,7 @@ static void take_newton_step(struct search *search, struct square square, const 
 }
 
 static void examine(struct search *search, struct square square, const struct lens_site *site) {
-  const struct tangent t = tangent_at(site, &search->sources[square.source]);
+  const struct tangent t = tangent_at(site, &search->source);
   if (square.newton_steps == 0 && cannot_reach(t, square.half_width, site->slack))
     return;
   const double weakest_stretch = fabs(fabs(1 - site->kappa) - hypot(site->gamma1, site->gamma2));
@@ -152,76 +148,99 @@ static void examine(struct search *search, struct square square, const struct le
       site->curvature * site->radius < 0.25 * weakest_stretch) {
     take_newton_step(search, square, site, t);
   } else if (is_smallest) {
-    search->tallies[square.source].meets_centre |= !isfinite(site->curvature);
+    search->meets_centre |= !isfinite(site->curvature);
   } else {
     const double half = square.half_width / 2;
     for (int i = 0; i < 4; i++) {
-      const struct square quarter = {square.source, square.x + (i & 1 ? half : -half),
-                                     square.y + (i & 2 ? half : -half), half};
+      const struct square quarter = {square.x + (i & 1 ? half : -half), square.y + (i & 2 ? half : -half),
+                                     half};
       enqueue(search, quarter, quarter.x, quarter.y);
     }
   }
 }
 
-static int by_source_and_arrival(const void *first, const void *second) {
+static int by_arrival(const void *first, const void *second) {
   const struct lens_image *a = first, *b = second;
-  if (a->source != b->source)
-    return a->source < b->source ? -1 : 1;
   if (a->delay < b->delay || a->delay > b->delay)
     return a->delay < b->delay ? -1 : 1;
   return (a->x > b->x) - (a->x < b->x);
 }
 
-// Sorts the images, keeps one of each, and turns arrival times into delays.
-static void tidy(struct search *search) {
-  struct lens_image *images = search->found->images;
-  if (!images)
-    return;
-  qsort(images, (size_t)search->found->count, sizeof *images, by_source_and_arrival);
-  int64_t kept = 0, first = 0;
-  double first_arrival = 0;
-  for (int64_t i = 0; i < search->found->count; i++) {
-    struct lens_image image = images[i];
-    const bool is_first = kept == 0 || image.source != images[first].source;
-    first = is_first ? kept : first;
-    first_arrival = is_first ? image.delay : first_arrival;
+// Adds one of each of the search's images in the order of arrival, with delays in place of arrival times.
+static void collect(struct fw_arena *arena, struct search *search, int64_t source,
+                    struct lens_images *found) {
+  if (search->images)
+    qsort(search->images, (size_t)search->image_count, sizeof *search->images, by_arrival);
+  const int64_t first = found->count;
+  for (int64_t i = 0; search->images && i < search->image_count; i++) {
+    struct lens_image image = search->images[i];
     bool is_new = true;
-    for (int64_t other = first; other < kept; other++)
-      is_new &= hypot(images[other].x - image.x, images[other].y - image.y) >
-                fmax(images[other].spacing, image.spacing);
+    for (int64_t kept = first; kept < found->count; kept++) {
+      const struct lens_image *other = &found->images[kept];
+      is_new &= hypot(other->x - image.x, other->y - image.y) > fmax(other->spacing, image.spacing);
+    }
     if (!is_new)
       continue;
-    image.delay = is_first ? 0 : image.delay - first_arrival;
-    search->tallies[image.source].parity_sum -= image.kind == LENS_SADDLE ? -1 : 1;
-    images[kept++] = image;
+    image.source = source;
+    image.delay = i ? image.delay - search->images[0].delay : 0;
+    search->parity_sum -= image.kind == LENS_SADDLE ? -1 : 1;
+    *FW_APPEND(arena, found->images, found->count) = image;
   }
-  search->found->count = kept;
+  // A singular centre can swallow a maximum.
+  found->are_complete[source] =
+      !search->was_cut_short && (search->parity_sum == 0 || (search->meets_centre && search->parity_sum > 0));
+}
+
+// Makes the next squares the present ones, and returns how many there are in all.
+static int64_t begin_round(struct search *searches, int64_t count) {
+  int64_t sites = 0;
+  for (struct search *search = searches; search < searches + count; search++) {
+    const struct squares spent = search->now;
+    search->now = search->next;
+    search->next = spent;
+    search->first_site = sites;
+    sites += search->now.count;
+  }
+  return sites;
+}
+
+static fw_status take_round(struct lens_probe *probe, struct search *searches, int64_t count,
+                            struct lens_site *sites, int64_t site_count) {
+#pragma omp parallel for if (site_count > LENS_FEWEST_SHARED_SITES)
+  for (struct search *search = searches; search < searches + count; search++)
+    for (int64_t i = 0; i < search->now.count; i++) {
+      const struct square *square = &search->now.list[i];
+      sites[search->first_site + i] = (struct lens_site){
+          square->site_x, square->site_y, search->source.nearness, M_SQRT2 * square->half_width};
+    }
+  FW_TRY(lens_probe_sites(probe, sites, site_count, true));
+#pragma omp parallel for schedule(dynamic) if (site_count > LENS_FEWEST_SHARED_SITES)
+  for (struct search *search = searches; search < searches + count; search++) {
+    clear_next(search, 4 * search->now.count);
+    for (int64_t i = 0; i < search->now.count; i++)
+      examine(search, search->now.list[i], &sites[search->first_site + i]);
+  }
+  return FW_OK;
 }
 
 fw_status lens_find_images(struct fw_arena *arena, struct lens_probe *probe,
                            const struct lens_source *sources, int64_t count, struct lens_images *found) {
-  *found = (struct lens_images){.are_complete = FW_NEW(arena, bool, count)};
-  struct search search = {arena, sources, FW_NEW(arena, struct tally, count), .found = found};
-  for (int64_t source = 0; source < count; source++)
-    if (!isnan(sources[source].nearness))
-      start_source(&search, probe, source);
-  while (search.next.count) {
-    struct round round = search.next;
-    search.next = (struct round){0};
-    for (int64_t source = 0; source < count; source++)
-      search.tallies[source].squares = 0;
-    const fw_status status = lens_probe_sites(probe, round.sites, round.count, true);
-    for (int64_t i = 0; status == FW_OK && i < round.count; i++)
-      examine(&search, round.squares[i], &round.sites[i]);
-    fw_arena_free(&round.arena);
-    FW_TRY(status);
-  }
-  tidy(&search);
-  // A singular centre can swallow a maximum.
+  FW_LOCAL_ARENA(scratch);
+  struct search *searches = FW_NEW(&scratch, struct search, count);
   for (int64_t source = 0; source < count; source++) {
-    const struct tally *tally = &search.tallies[source];
-    found->are_complete[source] =
-        !tally->was_cut_short && (tally->parity_sum == 0 || (tally->meets_centre && tally->parity_sum > 0));
+    searches[source].source = sources[source];
+    searches[source].arena = fw_inner_arena(&scratch);
+    if (!isnan(sources[source].nearness))
+      start_source(&searches[source], probe);
   }
+  struct lens_site *sites = NULL;
+  for (int64_t site_count = 0, room = 0; (site_count = begin_round(searches, count)) > 0;) {
+    if (site_count > room)
+      sites = FW_NEW(&scratch, struct lens_site, room = 2 * site_count);
+    FW_TRY(take_round(probe, searches, count, sites, site_count));
+  }
+  *found = (struct lens_images){.are_complete = FW_NEW(arena, bool, count)};
+  for (int64_t source = 0; source < count; source++)
+    collect(arena, &searches[source], source, found);
   return FW_OK;
 }

@@ -127,8 +127,9 @@ static fw_status probe_batch(struct lens_probe *probe, struct lens_site *sites, 
                              bool with_bounds) {
   const int64_t step = fw_round_up(count, LENS_POINT_BLOCK);
   const size_t column_bytes = (size_t)step * sizeof(double);
-  double row[COLUMNS];
+#pragma omp parallel for if (count > LENS_FEWEST_SHARED_SITES)
   for (int64_t i = 0; i < step; i++) {
+    double row[QUESTIONS];
     memcpy(row, &sites[fw_min(i, count - 1)], sizeof row);
     for (int column = 0; column < QUESTIONS; column++)
       probe->staged[column * step + i] = row[column];
@@ -138,7 +139,9 @@ static fw_status probe_batch(struct lens_probe *probe, struct lens_site *sites, 
   FW_TRY(fw_stream_copy(probe->stream, probe->staged + QUESTIONS * step, probe->on_device + QUESTIONS * step,
                         (COLUMNS - QUESTIONS) * column_bytes));
   FW_TRY(fw_stream_wait(probe->stream));
+#pragma omp parallel for if (count > LENS_FEWEST_SHARED_SITES)
   for (int64_t i = 0; i < count; i++) {
+    double row[COLUMNS];
     for (int column = 0; column < COLUMNS; column++)
       row[column] = probe->staged[column * step + i];
     memcpy(&sites[i], row, sizeof row);

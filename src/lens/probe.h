@@ -4,6 +4,8 @@
 #include "lens/analysis_kernels.h"
 #include "lens/term_list.h"
 
+enum { LENS_FEWEST_SHARED_SITES = 400 }; // that threads are worth waking for
+
 // A question and its answer.
 struct lens_site {
   double x, y, nearness;

@@ -3,6 +3,7 @@
 #include "driver/folder.h"
 #include "io/csv.h"
 #include "io/files.h"
+#include "lens/regions.h"
 #include "lens/solver.h"
 
 #include <string.h>

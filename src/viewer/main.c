@@ -1,5 +1,4 @@
 #include "core/ranks.h"
-#include "io/number_list.h"
 #include "io/text.h"
 #include "viewer/modes.h"
 #include "viewer/snapshots.h"

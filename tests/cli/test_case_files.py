@@ -91,7 +91,7 @@ def test_bad_case(text, expected):
         (["size", "3"], "is not key.path=value"),
         (["--wall-limit", "30"], "takes a time such as"),
         (["--max-steps", "0"], "takes a whole number"),
-        (["--device", "tpu"], "auto, cpu or gpu"),
+        (["--device", "tpu"], "auto | cpu | gpu"),
         (["--resume", "--overwrite"], "give only one"),
         (["--json"], "`run` has no option --json"),
         (["--fast"], "unknown option '--fast'"),

@@ -138,7 +138,7 @@ def test_a_huge_map_is_read_in_part():
         ("data.h5 values --size 0x3", "--size takes"),
         ("data.h5 values --range 1,1", "two different numbers"),
         ("data.h5 values --range 0,1 --scale log", "above 0"),
-        ("data.h5 values --colors pink", "helix, gray or signed"),
+        ("data.h5 values --colors pink", "helix | gray | signed"),
         ("data.h5 values -o data.h5", "must end in .png"),
     ],
 )

@@ -6,7 +6,18 @@ from pathlib import Path
 import h5py
 import pytest
 
-from program import CONFIG, Results, assert_same_bits, fieldwork, finish, only_error, refusal, start, wait_for
+from program import (
+    CONFIG,
+    ROOT,
+    Results,
+    assert_same_bits,
+    fieldwork,
+    finish,
+    only_error,
+    refusal,
+    start,
+    wait_for,
+)
 
 CASE = CONFIG / "mandelbrot/set.yaml"
 QUICK = (CASE, "size=[301,203]", "iterations=200")
@@ -132,3 +143,15 @@ def test_later_format_is_refused():
     with h5py.File("run/checkpoint.h5", "r+") as file:
         file.attrs["format_version"] = 99
     assert "a later fieldwork" in refusal(*QUICK, "-o", "run", "--resume")
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_altered_fits_rows_are_an_error(ranks):
+    case = (ROOT / "tests/cases/lens.yaml", "-o", "run")
+    fieldwork("run", *case, "--max-steps", 1, status=75)
+    path = Path("run/mu.part.fits")
+    data = bytearray(path.read_bytes())
+    data[2 * 2880 + 2] ^= 1
+    path.write_bytes(data)
+    message = only_error(fieldwork("run", *case, "--resume", status=1, ranks=ranks).stderr)
+    assert "FITS files beside it fail their checksum" in message

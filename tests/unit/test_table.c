@@ -3,6 +3,7 @@
 #include "core/inline.h"
 #include "io/table.h"
 
+#include <omp.h>
 #include <stdio.h>
 
 enum { MOST_ROWS = 12, MOST_COLUMNS = 6 };
@@ -99,7 +100,7 @@ TEST(a_table_reads_the_same_however_it_is_written) {
         double value = 0;
         assert_int_equal(table.lines[row], sample.lines[row]);
         if (column == sample.label_column)
-          assert_string_equal(fw_table_text(&scratch, &table, row, column),
+          assert_string_equal(fw_table_texts(&scratch, &table, column)[row],
                               sample.has_quotes ? "a, \"b\"; # c" : "star");
         else
           REQUIRE(fw_table_number(&table, row, column, &value) == FW_OK &&
@@ -182,4 +183,30 @@ TEST(gaps_are_missing_and_doubtful_cells_are_refused) {
   assert_true(fw_table_is_missing(&table, 1, 1));
   assert_refused(fw_table_read(arena, "# nothing\n\n", "t", &table), "t: no rows");
   assert_refused(fw_table_read(arena, "x y\n", "t", &table), "t: no rows of numbers");
+}
+
+static fw_status take_second_column(void *values, const struct fw_table *table, int64_t row) {
+  return fw_table_number(table, row, 1, (double *)values + row);
+}
+
+TEST(threads_report_the_first_fault_of_a_long_table) {
+  enum { ROWS = 9000 };
+  static const char *const faults[][2] = {{"1;x", "t:3002: 'x' in column 2"},
+                                          {"1;2;3", "t:3002: this row has 3 cells"},
+                                          {"1;2,5", "t:2: '0.5' has a point, but line 3002"}};
+  const int threads = omp_get_max_threads();
+  omp_set_num_threads(4);
+  for (int i = 0; i < FW_COUNT_OF(faults); i++) {
+    struct fw_printing *text = fw_start_printing(arena);
+    fputs("a;b\n", text->stream);
+    for (int row = 0; row < ROWS; row++)
+      fprintf(text->stream, "%s\n", row && row % 3000 == 0 ? faults[i][0] : "1;0.5");
+    fw_end_printing(text);
+    struct fw_table table;
+    fw_status status = fw_table_read(arena, text->text, "t", &table);
+    if (status == FW_OK)
+      status = fw_table_take_rows(&table, take_second_column, FW_NEW(arena, double, ROWS));
+    assert_refused(status, faults[i][1]);
+  }
+  omp_set_num_threads(threads);
 }

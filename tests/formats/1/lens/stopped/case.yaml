@@ -1,5 +1,5 @@
 solver: lens
-model: "/tmp/tmpozc5u_k3/lens.par"
+model: "/tmp/tmpsw61o847/lens.par"
 source_redshift: 2
 grid:
   size: [24, 64]
@@ -11,7 +11,7 @@ precision: double
 fits: true
 runmode: false
 points:
-  file: "/tmp/tmpozc5u_k3/lens.csv"
+  file: "/tmp/tmpsw61o847/lens.csv"
 critical_lines: true
 sources:
-  file: "/tmp/tmpozc5u_k3/lens.csv"
+  file: "/tmp/tmpsw61o847/lens.csv"
