@@ -12,8 +12,8 @@ static __device__ real sum_over_warp(real value) {
 }
 
 // A warp takes one strip.
-template <bh_method method, bool is_plain>
-static __global__ void __launch_bounds__(THREADS, FEWEST_BLOCKS)
+template <bh_method method, bool is_plain, bool is_stacked = false>
+static __global__ void __launch_bounds__(THREADS, is_stacked ? FEWEST_BLOCKS * 4 / 5 : FEWEST_BLOCKS)
     trace_strips(const __grid_constant__ bh_pixels task, const __grid_constant__ bh_camera camera,
                  unsigned strips_per_row, unsigned strips) {
   const unsigned strip = blockIdx.x * WARPS + threadIdx.x / WARP, lane = threadIdx.x % WARP;
@@ -21,10 +21,12 @@ static __global__ void __launch_bounds__(THREADS, FEWEST_BLOCKS)
     return;
   const int row = strip / strips_per_row, first = strip % strips_per_row * BH_STRIP;
   const int end = min(first + BH_STRIP, (int)task.columns);
+  bh_camera turned = camera;
+  const int screen_row = is_stacked ? bh_turn_to_row(&task, row, &turned) : row;
   bh_intensities sums = {0, 0};
 #pragma unroll 1
   for (int column = first + lane; column < end; column += WARP)
-    bh_fill_pixels(&task, &camera, method, is_plain, row, column, &sums);
+    bh_fill_pixels(&task, is_stacked ? &turned : &camera, method, is_plain, row, screen_row, column, &sums);
   if (!task.strip_fluxes)
     return;
   if (__any_sync(~0U, sums.line > 0 || sums.bolometric > 0))
@@ -40,8 +42,11 @@ static fw_status trace(fw_stream *stream, const bh_pixels *task) {
       {trace_strips<BH_TABLE, false>, trace_strips<BH_TABLE, true>},
       {trace_strips<BH_CIRCLE, false>, trace_strips<BH_CIRCLE, true>}};
   const int64_t strips_per_row = fw_divide_up(task->columns, BH_STRIP), strips = task->rows * strips_per_row;
-  kernels[task->method][bh_is_plain(task)]<<<fw_divide_up(strips, WARPS), THREADS, 0, FW_QUEUE(stream)>>>(
-      *task, bh_camera_of(task), strips_per_row, strips);
+  const auto kernel = !task->stack.scenes        ? kernels[task->method][bh_is_plain(task)]
+                      : task->method == BH_PIXEL ? trace_strips<BH_PIXEL, false, true>
+                                                 : trace_strips<BH_ANALYTIC, false, true>;
+  kernel<<<fw_divide_up(strips, WARPS), THREADS, 0, FW_QUEUE(stream)>>>(*task, bh_camera_of(task),
+                                                                        strips_per_row, strips);
   return FW_LAUNCHED();
 }
 

@@ -1,5 +1,5 @@
-// A band's pixels, from the tree's leaves or by the direct sum. A block takes 32 x 32 pixels: a lane for each
-// column, and a warp for as many rows as leave the sums in registers.
+// A band's pixels, from the tree's leaves or by the direct sum. A block takes 32 x 32 pixels of one model: a
+// lane for each column, and a warp for as many rows as leave the sums in registers.
 #pragma once
 
 #include "cuda/lens/tile_memory.cuh"
@@ -35,7 +35,8 @@ template <int WANTS> struct pixel_column {
       return;
     if (can_screen && screen.suspects && lens_is_suspect(&sum, &screen))
       screen.suspects[atomicAdd(screen.suspect_count, 1)] = key;
-    lens_store(&sum, &pass.outputs, 1, WANTS, row * pass.grid.columns + column, 1);
+    lens_store(&sum, &pass.outputs, 1, WANTS,
+               blockIdx.z * pass.outputs_step + row * pass.grid.columns + column, 1);
   }
 };
 
@@ -50,8 +51,9 @@ static __global__ __launch_bounds__(direct_threads<WANTS>, 512 / direct_threads<
   for (int r = 0; r < ROWS; r++)
     y[r] = lens_coordinate_of(pass.y[mine.first_row + r]);
   lens_sum sums[ROWS] = {};
-  for (int term = 0; term < pass.term_count; term += pass.terms[term].run)
-    lens_add_terms(&pass.terms[term], pass.terms[term].run, &x, 0, y, ROWS, WANTS, sums);
+  const lens_term *terms = terms_of(pass, blockIdx.z);
+  for (int term = 0; term < pass.term_count; term += terms[term].run)
+    lens_add_terms(&terms[term], terms[term].run, &x, 0, y, ROWS, WANTS, sums);
   const lens_keys patches = mine.patches(pass, screen, ROWS);
 #pragma unroll
   for (int r = 0; r < ROWS; r++)
@@ -102,7 +104,7 @@ template <int WANTS>
 static __global__ __launch_bounds__(LEAF_THREADS, FW_BY_PRECISION(3, 2)) void fill_leaves(
     GRID_CONSTANT lens_pass pass, GRID_CONSTANT lens_level leaves, GRID_CONSTANT lens_screen screen) {
   const pixel_column<WANTS> mine(pass, LEAF_ROWS);
-  const int64_t index = tile_index(leaves, blockIdx.x, leaves.first_row + blockIdx.y);
+  const int64_t index = tile_index(leaves, blockIdx.z, blockIdx.x, leaves.first_row + blockIdx.y);
   const int words = lens_mask_words(pass.term_count);
   const uint32_t *near = leaves.near + index * words, first_word = fetch_mask_word(near, 0, words);
   lens_sum sums[LEAF_ROWS] = {};
@@ -120,7 +122,8 @@ static __global__ __launch_bounds__(LEAF_THREADS, FW_BY_PRECISION(3, 2)) void fi
                               y = lens_coordinate_of(pass.y[mine.first_row + r]);
         const int word = __ffs(filled) - 1;
         for (uint32_t bits = __shfl_sync(~0U, my_word, word); bits; bits &= bits - 1)
-          lens_add_terms(&pass.terms[32 * (first + word) + __ffs(bits) - 1], 1, &x, 0, &y, 1, WANTS, sums);
+          lens_add_terms(&terms_of(pass, blockIdx.z)[32 * (first + word) + __ffs(bits) - 1], 1, &x, 0, &y, 1,
+                         WANTS, sums);
       }
     }
     mine.store(pass, screen, patches, r, sums[0]);
@@ -132,7 +135,8 @@ static __global__ __launch_bounds__(LEAF_THREADS, FW_BY_PRECISION(3, 2)) void fi
 
 static fw_status fill_pixels(fw_stream *stream, const lens_pass *pass, const lens_level *leaves,
                              const lens_screen *screen) {
-  const dim3 tiles(fw_divide_up(pass->grid.columns, LENS_LEAF), fw_divide_up(pass->rows, LENS_LEAF));
+  const dim3 tiles(fw_divide_up(pass->grid.columns, LENS_LEAF), fw_divide_up(pass->rows, LENS_LEAF),
+                   1 + pass->further_models);
 #define CASE(wants)                                                                                          \
   case wants:                                                                                                \
     if (leaves->size)                                                                                        \

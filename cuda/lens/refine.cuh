@@ -8,17 +8,18 @@
 enum { SMALL_TILE_THREADS = 160, LARGE_TILE_THREADS = 256, LARGE_TILE_BLOCKS = 5, LARGE_TILE = 256 };
 
 // Sorts the block's share of the candidates, one a thread, into the tile's mask and a list of the far ones.
-static __device__ int list_far_terms(const lens_pass &pass, lens_tile tile, const uint32_t *candidates,
-                                     int first, uint32_t *near, int *list) {
+// Of a large tile's blocks only one is given the mask.
+static __device__ int list_far_terms(const lens_pass &pass, const lens_term *terms, lens_tile tile,
+                                     const uint32_t *candidates, int first, uint32_t *near, int *list) {
   __shared__ uint32_t far_in_warp[LARGE_TILE_THREADS / 32];
   const int term = first + threadIdx.x, lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   const uint32_t word =
       term - lane < pass.term_count ? lens_mask_word(candidates, term / 32, pass.term_count) : 0;
-  const bool is_far = (word >> lane & 1) && lens_is_far(&pass.terms[term].reach, tile);
+  const bool is_far = (word >> lane & 1) && lens_is_far(&terms[term].reach, tile);
   const uint32_t far = __ballot_sync(~0U, is_far);
   if (lane == 0) {
     far_in_warp[warp] = far;
-    if (term < pass.term_count && blockIdx.z == 0)
+    if (term < pass.term_count && near)
       near[term / 32] = word & ~far;
   }
   __syncthreads();
@@ -64,12 +65,15 @@ static __global__ __launch_bounds__(LARGE_TILE_THREADS, 3) void refine_tiles(GRI
   __shared__ real shares[LENS_FIELDS][LARGE_TILE_THREADS];
   __shared__ int far_terms[LARGE_TILE_THREADS];
   const int64_t column = blockIdx.x, row = level.first_row + blockIdx.y;
-  const int64_t index = tile_index(level, column, row),
-                parent_index = tile_index(parent, column / 2, row / 2);
+  const bool is_large = level.size >= LARGE_TILE;
+  const int model = is_large ? blockIdx.z / LARGE_TILE_BLOCKS : blockIdx.z,
+            part = is_large ? blockIdx.z % LARGE_TILE_BLOCKS : 0;
+  const lens_term *terms = terms_of(pass, model);
+  const int64_t index = tile_index(level, model, column, row),
+                parent_index = tile_index(parent, model, column / 2, row / 2);
   const int words = lens_mask_words(pass.term_count);
-  const bool is_large = gridDim.z > 1;
   const int groups = is_large ? LARGE_TILE_THREADS / 32 : 1, group = is_large ? threadIdx.x / 32 : 0;
-  const int node = is_large ? blockIdx.z * 32 + threadIdx.x % 32 : threadIdx.x;
+  const int node = is_large ? part * 32 + threadIdx.x % 32 : threadIdx.x;
   const int i = node % LENS_ORDER, j = node / LENS_ORDER % LENS_ORDER;
   if (parent.size)
     fetch_tile<WANTS>(parent, parent_index, inherited);
@@ -79,10 +83,11 @@ static __global__ __launch_bounds__(LARGE_TILE_THREADS, 3) void refine_tiles(GRI
   const lens_coordinate y = lens_coordinate_of(tile.y + tile.half_y * pass.basis->nodes[j]);
   lens_sum sum = {};
   for (int first = 0; first < pass.term_count; first += blockDim.x) {
-    const int count = list_far_terms(pass, tile, parent.size ? parent.near + parent_index * words : nullptr,
-                                     first, level.near + index * words, far_terms);
+    const int count =
+        list_far_terms(pass, terms, tile, parent.size ? parent.near + parent_index * words : nullptr, first,
+                       part ? nullptr : level.near + index * words, far_terms);
     for (int k = group; k < count; k += groups)
-      lens_add_terms(&pass.terms[far_terms[k]], 1, &x, 0, &y, 1, WANTS, &sum);
+      lens_add_terms(&terms[far_terms[k]], 1, &x, 0, &y, 1, WANTS, &sum);
   }
   if (is_large)
     put_node<WANTS>(sum, shares, threadIdx.x);
@@ -113,7 +118,8 @@ static __global__ __launch_bounds__(LARGE_TILE_THREADS, 3) void refine_tiles(GRI
 static fw_status refine(fw_stream *stream, const lens_pass *pass, const lens_level *parent,
                         const lens_level *level) {
   const bool is_large = level->size >= LARGE_TILE;
-  const dim3 tiles(level->columns, level->rows, is_large ? LARGE_TILE_BLOCKS : 1);
+  const dim3 tiles(level->columns, level->rows,
+                   (is_large ? LARGE_TILE_BLOCKS : 1) * (1 + pass->further_models));
   const int threads = is_large ? LARGE_TILE_THREADS : SMALL_TILE_THREADS;
 #define CASE(wants)                                                                                          \
   case wants:                                                                                                \

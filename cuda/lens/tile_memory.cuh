@@ -8,8 +8,12 @@
 
 #define GRID_CONSTANT const __grid_constant__
 
-static __device__ int64_t tile_index(const lens_level &level, int64_t column, int64_t row) {
-  return (row - level.first_row) * level.columns + column;
+static __device__ int64_t tile_index(const lens_level &level, int model, int64_t column, int64_t row) {
+  return (model * level.rows + row - level.first_row) * level.columns + column;
+}
+
+static __device__ const lens_term *terms_of(const lens_pass &pass, int model) {
+  return pass.terms + model * pass.terms_step;
 }
 
 // Starts a tile's values on their way into shared memory.

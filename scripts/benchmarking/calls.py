@@ -2,7 +2,7 @@
 
 An entry has a `case` with its overrides, and optionally `threads` and `ranks`. In a case, {config} and
 {reference} stand for those folders. {table} stands for a file of `rows` random rows, with an id and the
-entry's `columns`, each uniform between two bounds.
+entry's `columns`, each uniform between two bounds; they follow the literal rows of `head`.
 """
 
 import json
@@ -34,11 +34,13 @@ class Call:
     printed: str
 
 
-def write_table(path: Path, rows: int, columns: dict[str, list[float]]) -> None:
+def write_table(path: Path, entry: Entry) -> None:
+    columns = entry["columns"]
     draw = random.Random(1)
     with path.open("w") as file:
         print("id", *columns, sep=",", file=file)
-        for row in range(rows):
+        file.writelines(f"{line}\n" for line in entry.get("head", []))
+        for row in range(entry["rows"]):
             print(row, *(f"{draw.uniform(*bounds):.7f}" for bounds in columns.values()), sep=",", file=file)
 
 
@@ -52,7 +54,7 @@ class Program:
         places = {"{config}": ROOT / "config", "{reference}": self.reference}
         if "rows" in entry:
             places["{table}"] = self.scratch / "table.csv"
-            write_table(places["{table}"], entry["rows"], entry["columns"])
+            write_table(places["{table}"], entry)
         case = shlex.split(entry["case"])
         for name, place in places.items():
             case = [word.replace(name, str(place)) for word in case]

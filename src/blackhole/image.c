@@ -13,6 +13,7 @@ enum {
   MOST_PATHS = 8192,
   FEWEST_DIRECTIONS = 1024,
   MOST_DIRECTIONS = 8192,
+  FEWEST_RAYS_ALONE = 1 << 20,
   MOST_ROWS = 100000000
 };
 
@@ -46,28 +47,50 @@ static size_t scratch_bytes(void *context, int64_t rows) {
   return lay_out_scratch(self, rows, NULL, &task);
 }
 
-static fw_status compute(void *context, const struct fw_band *band) {
-  const struct image *self = context;
+// It depends on the image alone, so that a scene has the same bits in any sweep.
+static bool is_stacked(const struct bh_pixels *pixels) {
+  return !uses_table(pixels) &&
+         pixels->rows * pixels->columns * pixels->supersample * pixels->supersample < FEWEST_RAYS_ALONE;
+}
+
+static fw_status trace_stacked(const struct image *self, const struct fw_band *band, struct bh_pixels task) {
+  task.stack.scenes = self->setup->device_scenes;
+  task.stack.rows_per_scene = (int)task.rows;
+  task.stack.first_row = (int)band->first_row;
+  task.rows = band->rows;
+  bh_aim_at_layers(self->setup, self->maps, band, 0, &task);
+  return self->setup->kernels->trace(band->stream, &task);
+}
+
+static fw_status trace_each_scene(const struct image *self, const struct fw_band *band,
+                                  struct bh_pixels task) {
   const struct bh_setup *setup = self->setup;
   const struct blackhole_kernels *kernels = setup->kernels;
-  struct bh_pixels task = self->pixels;
-  lay_out_scratch(self, band->rows, band->scratch, &task);
   const struct bh_paths *paths = &task.paths;
-  const struct bh_sums fluxes = {task.strip_fluxes, strips_per_row(&task), 2, task.pixel * task.pixel,
-                                 band->row_sums};
   if (uses_table(&task) && !band->scratch_is_kept)
     FW_TRY(kernels->integrate_paths(band->stream, paths, 1, paths->count));
-  for (struct bh_segment segment = {0}; bh_next_segment(band, self->pixels.rows, &segment);) {
-    task.scene = setup->sweep.scenes[segment.scene];
-    task.rows = segment.rows;
-    task.first_row = self->pixels.first_row + (double)segment.first_row;
-    task.strip_fluxes = (double *)fluxes.parts + segment.offset * fluxes.count * 2;
-    bh_aim_at_layers(setup, self->maps, band, segment.offset * task.columns, &task);
+  for (int64_t done = 0; done < band->rows; done += task.rows) {
+    const int64_t first_row = (band->first_row + done) % self->pixels.rows;
+    task.scene = setup->sweep.scenes[(band->first_row + done) / self->pixels.rows];
+    task.rows = fw_min(band->rows - done, self->pixels.rows - first_row);
+    task.first_row = self->pixels.first_row + (double)first_row;
+    bh_aim_at_layers(setup, self->maps, band, done * task.columns, &task);
     if (task.method == BH_CIRCLE && (!band->scratch_is_kept || setup->sweep.count > 1))
       FW_TRY(kernels->sample_circles(band->stream, &task, paths->directions.count / 2, paths->count));
     FW_TRY(kernels->trace(band->stream, &task));
+    task.strip_fluxes += task.rows * strips_per_row(&task) * 2;
   }
-  return kernels->add_parts(band->stream, &fluxes, band->rows, 2);
+  return FW_OK;
+}
+
+static fw_status compute(void *context, const struct fw_band *band) {
+  const struct image *self = context;
+  struct bh_pixels task = self->pixels;
+  lay_out_scratch(self, band->rows, band->scratch, &task);
+  FW_TRY((is_stacked(&task) ? trace_stacked : trace_each_scene)(self, band, task));
+  const struct bh_sums fluxes = {task.strip_fluxes, strips_per_row(&task), 2, task.pixel * task.pixel,
+                                 band->row_sums};
+  return self->setup->kernels->add_parts(band->stream, &fluxes, band->rows, 2);
 }
 
 // Paths lie as close as the rays do, within limits, and only where the image and the disk both are.

@@ -46,9 +46,16 @@ struct bh_paths {
   void *circles;                   // [directions.count / 2][count]: what is seen there
 };
 
-// Rows of an image, or a list of rays as one row.
+// Rows of images, or a list of rays as one row for each scene.
 struct bh_pixels {
-  struct bh_scene scene;
+  struct bh_scene scene; // of all rows, unless they are stacked
+
+  // Small scenes are traced many at a time. Row 0 is row `first_row` of the stack.
+  struct {
+    const struct bh_scene *scenes; // or NULL
+    int rows_per_scene, first_row;
+  } stack;
+
   enum bh_method method;
   int steps;       // of BH_PIXEL, from one crossing to the next
   uint64_t orders; // bit n is set if order n is shown
@@ -66,11 +73,11 @@ struct bh_pixels {
 
 // Every crossing of the equatorial plane by a list of rays.
 struct bh_crossings {
-  struct bh_scene scene;
+  const struct bh_scene *scenes;
   const double *alpha, *beta;
   int64_t rays;
   int count;
-  double *time, *radius, *direction; // [rays][count], zeroed
+  double *time, *radius, *direction; // [scene][ray][count], zeroed
 };
 
 // The gas at given radii.
@@ -128,7 +135,7 @@ struct bh_sums {
 #define BH_GRID_KERNELS(X)                                                                                   \
   X(integrate_paths, bh_paths, FW_LANES)    /* 1 x paths */                                                  \
   X(sample_circles, bh_pixels, FW_LANES)    /* half the directions x paths */                                \
-  X(list_crossings, bh_crossings, FW_LANES) /* 1 x rays */                                                   \
+  X(list_crossings, bh_crossings, FW_LANES) /* scenes x rays */                                              \
   X(list_orbits, bh_orbits, FW_LANES)       /* scenes x radii */                                             \
   X(find_edges, bh_rings, FW_LANES)         /* (scenes, orders, 2) x directions */                           \
   X(sample_rings, bh_rings, FW_LANES)       /* (scenes, rings) x directions */                               \

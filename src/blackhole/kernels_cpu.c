@@ -2,12 +2,14 @@
 #include "blackhole/pixels.h"
 #include "core/counts.h"
 
-FW_INLINE void trace_strip(const struct bh_pixels *task, const struct bh_camera *camera,
-                           enum bh_method method, bool is_plain, int64_t strip) {
+FW_INLINE void trace_strip(const struct bh_pixels *task, struct bh_camera *camera, enum bh_method method,
+                           bool is_plain, int64_t strip) {
   const int64_t strips = fw_divide_up(task->columns, BH_STRIP), first = strip % strips * BH_STRIP;
+  const int row = (int)(strip / strips),
+            screen_row = task->stack.scenes ? bh_turn_to_row(task, row, camera) : row;
   struct bh_intensities sums = {0};
   for (int64_t column = first; column < fw_min(first + BH_STRIP, task->columns); column += FW_LANES)
-    bh_fill_pixels(task, camera, method, is_plain, (int)(strip / strips), (int)column, &sums);
+    bh_fill_pixels(task, camera, method, is_plain, row, screen_row, (int)column, &sums);
   double fluxes[2] = {0, 0};
   for (int lane = 0; lane < FW_LANES; lane++) {
     fluxes[0] += (double)sums.line[lane];
@@ -23,7 +25,7 @@ static fw_status trace(struct fw_stream *stream, const struct bh_pixels *given) 
   {
     // Copies, which the stores to the maps cannot alias.
     const struct bh_pixels task = *given;
-    const struct bh_camera camera = bh_camera_of(&task);
+    struct bh_camera camera = bh_camera_of(&task);
 #pragma omp for schedule(dynamic, 16)
     for (int64_t strip = 0; strip < strips; strip++) {
       if (task.method == BH_ANALYTIC && bh_is_plain(&task))

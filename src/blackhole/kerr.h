@@ -126,8 +126,8 @@ FW_KERNEL_INLINE struct bh_crossing bh_crossing_at(const struct bh_view *view, c
   return crossing;
 }
 
-FW_KERNEL_INLINE void bh_list_crossings(const struct bh_crossings *task, int64_t row, int64_t first) {
-  const struct bh_view view = bh_view_of(&task->scene);
+FW_KERNEL_INLINE void bh_list_crossings(const struct bh_crossings *task, int64_t scene, int64_t first) {
+  const struct bh_view view = bh_view_of(task->scenes + scene);
   const struct bh_ray ray =
       bh_ray_at(&view, lanes_load_doubles(task->alpha + first), lanes_load_doubles(task->beta + first));
   const lane_mask escapes = bh_escapes(&view, &ray);
@@ -139,7 +139,7 @@ FW_KERNEL_INLINE void bh_list_crossings(const struct bh_crossings *task, int64_t
     alive = crossing.exists;
     const lanes radius = lanes_select(alive, crossing.radius, lanes_of(0));
     for (int lane = 0; lane < FW_LANES && first + lane < task->rays; lane++) {
-      const int64_t at = (first + lane) * task->count + n;
+      const int64_t at = (scene * task->rays + first + lane) * task->count + n;
       if (lanes_get(radius, lane) == 0)
         continue;
       task->time[at] = (double)lanes_get(time, lane);

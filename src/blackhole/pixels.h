@@ -147,13 +147,20 @@ FW_INLINE bool bh_is_plain(const struct bh_pixels *task) {
   return !task->alpha && task->supersample == 1;
 }
 
+// Turns the camera to the scene of a stacked row, and returns that row's place on the screen.
+FW_KERNEL_INLINE int bh_turn_to_row(const struct bh_pixels *task, int row, struct bh_camera *camera) {
+  row += task->stack.first_row;
+  camera->view = bh_view_of(task->stack.scenes + row / task->stack.rows_per_scene);
+  return row % task->stack.rows_per_scene;
+}
+
 // Fills the maps from `column` on, and adds the pixels' intensities to `sums`.
 FW_KERNEL_INLINE void bh_fill_pixels(const struct bh_pixels *task, const struct bh_camera *camera,
-                                     enum bh_method method, bool is_plain, int row, int column,
-                                     struct bh_intensities *sums) {
+                                     enum bh_method method, bool is_plain, int row, int screen_row,
+                                     int column, struct bh_intensities *sums) {
   const struct bh_place place = {(int64_t)row * (int)task->columns + column, (int)task->columns - column};
   lanes alpha = camera->center[0] + (lanes_indices() + ((real)column + camera->first_column)) * camera->pixel;
-  lanes beta = lanes_of(camera->center[1] + ((real)row + camera->first_row) * camera->pixel);
+  lanes beta = lanes_of(camera->center[1] + ((real)screen_row + camera->first_row) * camera->pixel);
   if (!is_plain && task->alpha) {
     alpha = lanes_load_doubles(task->alpha + column);
     beta = lanes_load_doubles(task->beta + column);

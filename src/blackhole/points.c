@@ -1,5 +1,6 @@
 // Single rays, from a user's table.
 #include "blackhole/maps.h"
+#include "core/counts.h"
 #include "core/log.h"
 #include "io/table.h"
 
@@ -17,44 +18,51 @@ struct points {
   int crossings;
 };
 
+// A band is all the rays of some scenes, or some rays of the only scene.
+struct share {
+  const struct bh_scene *scenes;
+  int64_t scene_count, first_ray, rays;
+};
+
+static struct share share_of(const struct points *self, const struct fw_band *band) {
+  return (struct share){self->setup->device_scenes + band->first_row / self->count,
+                        fw_divide_up(band->rows, self->count), band->first_row % self->count,
+                        fw_min(band->rows, self->count)};
+}
+
 static fw_status compute_maps(void *context, const struct fw_band *band) {
   const struct points *self = context;
   const struct bh_setup *setup = self->setup;
-  for (struct bh_segment segment = {0}; bh_next_segment(band, self->count, &segment);) {
-    // Scattered rays share no table.
-    struct bh_pixels task = {.scene = setup->sweep.scenes[segment.scene],
-                             .method = setup->method == BH_ANALYTIC ? BH_ANALYTIC : BH_PIXEL,
-                             .steps = setup->steps,
-                             .orders = UINT64_MAX,
-                             .rows = 1,
-                             .columns = segment.rows,
-                             .alpha = self->alpha + segment.first_row,
-                             .beta = self->beta + segment.first_row,
-                             .supersample = 1};
-    bh_aim_at_layers(setup, all_maps, band, segment.offset, &task);
-    FW_TRY(setup->kernels->trace(band->stream, &task));
-  }
-  return FW_OK;
+  const struct share share = share_of(self, band);
+  // Scattered rays share no table.
+  struct bh_pixels task = {.stack = {share.scenes, 1},
+                           .method = setup->method == BH_ANALYTIC ? BH_ANALYTIC : BH_PIXEL,
+                           .steps = setup->steps,
+                           .orders = UINT64_MAX,
+                           .rows = share.scene_count,
+                           .columns = share.rays,
+                           .alpha = self->alpha + share.first_ray,
+                           .beta = self->beta + share.first_ray,
+                           .supersample = 1};
+  bh_aim_at_layers(setup, all_maps, band, 0, &task);
+  return setup->kernels->trace(band->stream, &task);
 }
 
 static fw_status compute_crossings(void *context, const struct fw_band *band) {
   const struct points *self = context;
+  const struct share share = share_of(self, band);
   for (int layer = 0; layer < 3; layer++)
     FW_TRY(fw_stream_clear(band->stream, band->layers[layer],
                            (size_t)(band->rows * self->crossings) * sizeof(double)));
-  for (struct bh_segment segment = {0}; bh_next_segment(band, self->count, &segment);) {
-    const int64_t first = segment.offset * self->crossings;
-    const struct bh_crossings task = {self->setup->sweep.scenes[segment.scene],
-                                      self->alpha + segment.first_row,
-                                      self->beta + segment.first_row,
-                                      segment.rows,
-                                      self->crossings,
-                                      (double *)band->layers[0] + first,
-                                      (double *)band->layers[1] + first,
-                                      (double *)band->layers[2] + first};
-    FW_TRY(self->setup->kernels->list_crossings(band->stream, &task, 1, segment.rows));
-  }
-  return FW_OK;
+  const struct bh_crossings task = {share.scenes,
+                                    self->alpha + share.first_ray,
+                                    self->beta + share.first_ray,
+                                    share.rays,
+                                    self->crossings,
+                                    band->layers[0],
+                                    band->layers[1],
+                                    band->layers[2]};
+  return self->setup->kernels->list_crossings(band->stream, &task, share.scene_count, share.rays);
 }
 
 static fw_status find_columns(struct fw_arena *arena, const struct fw_table *table, int columns[2]) {

@@ -1,7 +1,6 @@
 #include "blackhole/sweep.h"
 
 #include "blackhole/parameters.h"
-#include "core/counts.h"
 #include "core/log.h"
 
 #include <math.h>
@@ -102,12 +101,4 @@ void bh_add_scene_values(struct fw_contents *results, const struct bh_sweep *swe
                                           {sweep->spin_count, sweep->inclination_count},
                                           {spin_path, inclination_path},
                                           .data = values});
-}
-
-bool bh_next_segment(const struct fw_band *band, int64_t rows_per_scene, struct bh_segment *segment) {
-  segment->offset += segment->rows;
-  segment->scene = (band->first_row + segment->offset) / rows_per_scene;
-  segment->first_row = (band->first_row + segment->offset) % rows_per_scene;
-  segment->rows = fw_min(band->rows - segment->offset, rows_per_scene - segment->first_row);
-  return segment->rows > 0;
 }

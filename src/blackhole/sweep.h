@@ -23,12 +23,3 @@ struct fw_sheet *bh_add_sheet(struct fw_job *job, const struct bh_sweep *sweep, 
 // Adds a result that is one number for each scene.
 void bh_add_scene_values(struct fw_contents *results, const struct bh_sweep *sweep, const char *path,
                          const char *units, const char *description, double *values);
-
-// The rows of a band that belong to one scene.
-struct bh_segment {
-  int64_t scene, first_row, rows; // the first row counts within the scene
-  int64_t offset;                 // in the band
-};
-
-// Start with a zeroed segment; returns false after the last.
-bool bh_next_segment(const struct fw_band *band, int64_t rows_per_scene, struct bh_segment *segment);

@@ -4,6 +4,7 @@
 #include "core/ranks.h"
 #include "version.h"
 
+#include <malloc.h>
 #include <string.h>
 
 const struct fw_command *const fw_commands[] = {&fw_run_command,
@@ -54,6 +55,9 @@ static fw_status perform(struct fw_arena *arena, int argc, char **argv) {
 
 int main(int argc, char **argv) {
   fw_catch_checkpoint_signal();
+  // Steps take and free scratch over and over; handing it back to the system each time costs a fault a page.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   // Static, and never freed: the system takes memory back faster than CUDA does.
   static struct fw_arena arena;
   return fw_ranks_finish(perform(&arena, argc, argv));

@@ -14,7 +14,7 @@
 
 #define UNDO "results.undo"
 
-enum { READ_BYTES = 8 << 20 };
+enum { READ_BYTES = 8 << 20, WRITEBACK_BYTES = 4 << 20 };
 
 typedef fw_status fits_action(struct fw_job *job, struct fw_layer *layer, const char *path, const char *part);
 
@@ -192,19 +192,26 @@ fw_status fw_band_files_verify(struct fw_bands *bands) {
   return FW_OK;
 }
 
+static void start_writeback(struct fw_bands *bands, const struct fw_sheet *sheet) {
+  fw_start_writeback(bands->writeback_descriptor);
+  for (const struct fw_layer *layer = sheet->layers; layer < sheet->layers + sheet->layer_count; layer++)
+    if (layer->fits_name)
+      fw_start_writeback(layer->fits_file.descriptor);
+  bands->unsent_bytes = 0;
+}
+
 fw_status fw_band_files_write(struct fw_bands *bands, struct fw_sheet *sheet, int layer, int64_t first_row,
                               int64_t rows, const void *values) {
   const struct fw_layer *target = &sheet->layers[layer];
-  if (target->path) {
+  if (target->path)
     FW_TRY(move_rows(&bands->file, sheet, target, (struct fw_slab){first_row, rows}, values, NULL,
                      &sheet->own_checksum));
-    fw_start_writeback(bands->writeback_descriptor);
-  }
-  if (target->fits_name) {
+  if (target->fits_name)
     FW_TRY(fw_fits_write_rows(&target->fits_file, (struct fw_slab){first_row, rows}, values, target->element,
                               &sheet->own_checksum));
-    fw_start_writeback(target->fits_file.descriptor);
-  }
+  bands->unsent_bytes += (size_t)(rows * fw_max(sheet->columns, 1)) * fw_element_bytes(target->element);
+  if (bands->unsent_bytes >= WRITEBACK_BYTES)
+    start_writeback(bands, sheet);
   return FW_OK;
 }
 

@@ -89,6 +89,7 @@ struct fw_bands {
   } staging[2];
   struct fw_h5 file;
   int writeback_descriptor;
+  size_t unsent_bytes; // written since the disk was last set going
 };
 
 // For a solver's `plan`. Returns the job's copy of the sheet.

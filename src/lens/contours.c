@@ -48,8 +48,7 @@ static int64_t edge_between(const struct tracer *tracer, const int64_t a[2], con
 
 // The next edge, going with the negative side on the left; -1 at the border. Where a cell's diagonal corners
 // agree, it turns left, which keeps the negative ones apart.
-static int64_t next_edge(const struct tracer *tracer, int64_t edge) {
-  const struct lens_crossing at = crossing_at(tracer, edge);
+static int64_t next_edge(const struct tracer *tracer, struct lens_crossing at) {
   const int64_t ahead_x = at.negative[1] - at.positive[1], ahead_y = at.positive[0] - at.negative[0];
   const int64_t left[2] = {at.negative[0] + ahead_x, at.negative[1] + ahead_y};
   const int64_t right[2] = {at.positive[0] + ahead_x, at.positive[1] + ahead_y};
@@ -66,11 +65,14 @@ void lens_trace_contours(struct fw_arena *arena, int64_t columns, int64_t rows, 
   FW_LOCAL_ARENA(scratch);
   struct tracer tracer = {columns, rows, changes};
   tracer.edges = crossed_edges(&scratch, &tracer);
+  struct lens_crossing *at = FW_NEW(&scratch, struct lens_crossing, tracer.edges.count);
   int64_t *next = FW_NEW(&scratch, int64_t, tracer.edges.count);
   bool *is_followed = FW_NEW(&scratch, bool, tracer.edges.count),
        *is_done = FW_NEW(&scratch, bool, tracer.edges.count);
+#pragma omp parallel for if (tracer.edges.count > 1000)
   for (int64_t i = 0; i < tracer.edges.count; i++) {
-    const int64_t edge = next_edge(&tracer, tracer.edges.keys[i]);
+    at[i] = crossing_at(&tracer, tracer.edges.keys[i]);
+    const int64_t edge = next_edge(&tracer, at[i]);
     next[i] = edge < 0 ? -1 : lens_keys_below(tracer.edges, edge);
     if (edge >= 0)
       is_followed[next[i]] = true;
@@ -85,7 +87,7 @@ void lens_trace_contours(struct fw_arena *arena, int64_t columns, int64_t rows, 
         continue;
       for (int64_t i = first; i >= 0;) {
         struct lens_crossing *crossing = FW_APPEND(arena, *crossings, *count);
-        *crossing = crossing_at(&tracer, tracer.edges.keys[i]);
+        *crossing = at[i];
         crossing->line = line;
         const bool is_back = is_done[i];
         is_done[i] = true;

@@ -32,20 +32,19 @@ struct search {
   int64_t image_count;
 };
 
-static void clear_next(struct search *search, int64_t room) {
-  if (room > search->next.room)
-    search->next = (struct squares){FW_NEW(search->arena, struct square, 2 * room), .room = 2 * room};
-  search->next.count = search->divided = 0;
-}
-
 static void enqueue(struct search *search, struct square square, double x, double y) {
   if (square.newton_steps == 0 && ++search->divided > MOST_SQUARES_A_SOURCE) {
     search->was_cut_short = true;
     return;
   }
+  struct squares *next = &search->next;
+  if (next->count == next->room) {
+    next->list = fw_grow(search->arena, next->list, next->count, sizeof square);
+    next->room = fw_max(2 * next->room, 1);
+  }
   square.site_x = x;
   square.site_y = y;
-  search->next.list[search->next.count++] = square;
+  next->list[next->count++] = square;
 }
 
 // An image at theta has theta - beta = alpha: a part that is bounded, the shear and sheets, and the point
@@ -77,7 +76,6 @@ static void start_source(struct search *search, const struct lens_probe *probe) 
   const double half_width = 1.1 * (reach / fmin(fmax(fabs(focus - shear), 1e-3), 1) + farthest_point_mass);
   const struct square root = {source->x + 0.0318309886 * half_width, source->y + 0.0271828183 * half_width,
                               half_width};
-  clear_next(search, 1);
   enqueue(search, root, root.x, root.y);
 }
 
@@ -197,7 +195,8 @@ static int64_t begin_round(struct search *searches, int64_t count) {
   for (struct search *search = searches; search < searches + count; search++) {
     const struct squares spent = search->now;
     search->now = search->next;
-    search->next = spent;
+    search->next = (struct squares){spent.list, 0, spent.room};
+    search->divided = 0;
     search->first_site = sites;
     sites += search->now.count;
   }
@@ -215,11 +214,9 @@ static fw_status take_round(struct lens_probe *probe, struct search *searches, i
     }
   FW_TRY(lens_probe_sites(probe, sites, site_count, true));
 #pragma omp parallel for schedule(dynamic) if (site_count > LENS_FEWEST_SHARED_SITES)
-  for (struct search *search = searches; search < searches + count; search++) {
-    clear_next(search, 4 * search->now.count);
+  for (struct search *search = searches; search < searches + count; search++)
     for (int64_t i = 0; i < search->now.count; i++)
       examine(search, search->now.list[i], &sites[search->first_site + i]);
-  }
   return FW_OK;
 }
 

@@ -72,6 +72,11 @@ struct lens_pass {
   const struct lens_basis *basis;
   int64_t first_row, rows;
   struct lens_outputs outputs;
+
+  // A GPU takes further models of as many terms in the same launches, since a small band would leave it idle.
+  // Their tiles follow the first's in each level.
+  int further_models;
+  int64_t terms_step, outputs_step; // in elements, from one model to the next
 };
 
 // Which pixels of a single-precision pass are left to double precision.

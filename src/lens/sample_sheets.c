@@ -1,11 +1,18 @@
 #include "lens/sample_sheets.h"
 
 #include "core/ranks.h"
+#include "core/slab.h"
 #include "lens/layers.h"
 
 #include <math.h>
 
-enum { GPU_WINDOW_BYTES = 1100000000, CPU_WINDOW_BYTES = 280000000, GPU_WORKERS = 16, LARGEST_SIDE = 512 };
+enum {
+  GPU_WINDOW_BYTES = 1100000000,
+  CPU_WINDOW_BYTES = 280000000,
+  GPU_WORKERS = 8,
+  GPU_MAPS_AT_ONCE = 16,
+  LARGEST_SIDE = 512
+};
 
 void lens_statistic_layers(struct fw_arena *arena, const char *group, const char *units,
                            struct fw_layer *layers) {
@@ -33,7 +40,9 @@ static struct lens_tree window_tree(const struct lens_sample_sheet *self, int64_
   struct lens_grid grid = self->map->grid;
   grid.x0 += (double)first_column * grid.dx;
   grid.columns = fw_min(self->window_columns, grid.columns - first_column);
-  return lens_tree_plan(&grid, (int)self->model->halo_count, FW_DOUBLE, self->map->is_tree);
+  struct lens_tree tree = lens_tree_plan(&grid, (int)self->model->halo_count, FW_DOUBLE, self->map->is_tree);
+  tree.most_models = self->samples_at_once;
+  return tree;
 }
 
 static size_t tree_bytes(const struct lens_sample_sheet *self, int64_t rows) {
@@ -54,8 +63,8 @@ static double *values_of(const struct lens_sample_sheet *self, const struct fw_b
          (quantity * self->chain->samples + sample) * sample_step(self, self->sheet->band_rows);
 }
 
-static fw_status compute_sample(const struct lens_sample_sheet *self, const struct fw_band *band,
-                                int64_t first_column, int64_t sample, int worker) {
+static fw_status compute_samples(const struct lens_sample_sheet *self, const struct fw_band *band,
+                                 int64_t first_column, int64_t sample, int count, int worker) {
   const struct lens_kernels *kernels = FW_PICK_KERNELS(lens_kernels, self->device->instructions, FW_DOUBLE);
   const struct lens_term *terms = self->terms + sample * self->model->halo_count;
   struct lens_outputs outputs = self->map ? self->map->on_device.outputs : self->points->on_device.outputs;
@@ -71,9 +80,19 @@ static fw_status compute_sample(const struct lens_sample_sheet *self, const stru
   }
   const struct lens_pass *whole = &self->map->on_device;
   const struct lens_tree tree = window_tree(self, first_column);
-  const struct lens_pass pass = {
-      terms,        self->term_counts[sample], self->wants, tree.grid, whole->x + first_column, whole->y,
-      whole->basis, band->first_row,           band->rows,  outputs};
+  const struct lens_pass pass = {terms,
+                                 self->term_counts[sample],
+                                 self->wants,
+                                 tree.grid,
+                                 whole->x + first_column,
+                                 whole->y,
+                                 whole->basis,
+                                 band->first_row,
+                                 band->rows,
+                                 outputs,
+                                 count - 1,
+                                 self->model->halo_count,
+                                 sample_step(self, self->sheet->band_rows)};
   const int64_t most_rows = self->sheet->band_rows;
   struct lens_tree_memory held = {(char *)band->scratch + values_bytes(self, most_rows) +
                                       (size_t)worker * tree_bytes(self, most_rows),
@@ -84,8 +103,15 @@ static fw_status compute_sample(const struct lens_sample_sheet *self, const stru
 static fw_status compute_share(const struct lens_sample_sheet *self, const struct fw_band *band,
                                int64_t first_column, int worker) {
   FW_TRY(fw_stream_follow(self->streams[worker], band->stream));
-  for (int64_t sample = worker; sample < self->chain->samples; sample += self->worker_count)
-    FW_TRY(compute_sample(self, band, first_column, sample, worker));
+  const struct fw_slab mine = fw_slab_of(self->chain->samples, 1, worker, self->worker_count);
+  const int *terms = self->term_counts;
+  for (int64_t sample = mine.first, end = mine.first + mine.count; sample < end;) {
+    int count = 1;
+    while (count < self->samples_at_once && sample + count < end && terms[sample + count] == terms[sample])
+      count++;
+    FW_TRY(compute_samples(self, band, first_column, sample, count, worker));
+    sample += count;
+  }
   return FW_OK;
 }
 
@@ -146,6 +172,7 @@ struct lens_sample_sheet *lens_sample_sheet_plan(struct fw_job *job, const struc
       points,
       .quantity_count = map ? map->request.layer_count : points->layer_count,
       .window_columns = 1,
+      .samples_at_once = map && job->device.is_gpu ? GPU_MAPS_AT_ONCE : 1,
       .worker_count = (int)fw_min(job->device.is_gpu ? GPU_WORKERS : fw_fewest_threads(), chain->samples)};
   struct fw_sheet *sheet = FW_NEW(job->arena, struct fw_sheet, 1);
   *sheet = (struct fw_sheet){.rows = map ? map->grid.rows : points->catalog.count,

@@ -24,6 +24,7 @@ struct lens_sample_sheet {
   // Samples are computed side by side: on a GPU's streams, where one alone would leave it idle, or on
   // threads.
   int worker_count;
+  int samples_at_once; // by one of them
   struct fw_stream **streams;
 };
 

@@ -17,12 +17,13 @@ static int count_levels(const struct lens_grid *grid) {
 struct lens_tree lens_tree_plan(const struct lens_grid *grid, int term_count, enum fw_precision precision,
                                 bool is_used) {
   return (struct lens_tree){is_used ? count_levels(grid) : 0, term_count,
-                            precision == FW_DOUBLE ? sizeof(double) : sizeof(float), *grid};
+                            precision == FW_DOUBLE ? sizeof(double) : sizeof(float), *grid, 1};
 }
 
 // The most tiles of this size that a band can touch, wherever it starts.
 static size_t most_tiles(const struct lens_tree *tree, int size, int64_t band_rows) {
-  return (size_t)((fw_divide_up(band_rows - LENS_LEAF, size) + 1) * fw_divide_up(tree->grid.columns, size));
+  return (size_t)(tree->most_models * (fw_divide_up(band_rows - LENS_LEAF, size) + 1) *
+                  fw_divide_up(tree->grid.columns, size));
 }
 
 static size_t values_bytes(const struct lens_tree *tree, size_t tiles) {

@@ -9,6 +9,7 @@ struct lens_tree {
   int term_count;
   size_t real_bytes;
   struct lens_grid grid;
+  int most_models; // of a pass; 1 as planned
 };
 
 struct lens_tree lens_tree_plan(const struct lens_grid *grid, int term_count, enum fw_precision precision,

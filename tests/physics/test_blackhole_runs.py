@@ -58,6 +58,16 @@ def test_a_sweep_stacks_the_single_runs(run, device):
         assert [axis.label for axis in file["image/g"].dims] == ["spin", "inclination", "beta", "alpha"]
 
 
+@pytest.mark.parametrize("supersample", [1, 26], ids=["traced together", "each by itself"])
+def test_small_and_large_images_of_a_sweep_match_the_single_run(run, device, supersample):
+    image = {"size": [43, 37], "supersample": supersample, "maps": ["g", "line"]}
+    sweep = run(case([0.3, 0.9], [20, 70], image=image), device=device)
+    single = run(case(0.9, 20, image=image), device=device)
+    for name in ("g", "line"):
+        assert np.array_equal(sweep[f"image/{name}"][1, 0], single[f"image/{name}"])
+    assert sweep["image/line_flux"][1, 0] == single.attrs["image"]["line_flux"]
+
+
 def test_a_list_of_one_is_a_sweep_and_stays_one_in_the_record(run):
     for spin, shape in [([0.5], (1, 1, 8, 8)), (0.5, (8, 8))]:
         results = run(case(spin, 30, image=8))

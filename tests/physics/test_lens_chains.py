@@ -92,6 +92,19 @@ def test_statistics_equal_numpys_over_the_single_runs(run, device, method):
             )
 
 
+@pytest.mark.parametrize("method", ["tree", "direct"])
+def test_many_samples_some_without_their_galaxies(run, device, method):
+    rows = ROWS[:3].copy()
+    rows[1, HEADER.index("Pot0 sigma (km/s)")] = 0
+    repeats = [131, 5, 14]
+    asked = ("grid={size: [270, 37], x: [-40, 40], y: [-6, 6]}", "maps=kappa")
+    singles = [run(write_fitted(row), *asked, "method=direct")["maps/kappa"] for row in rows]
+    chain = write_chain(rows=np.repeat(rows, repeats, axis=0))
+    results = run(write_fitted(), *asked, chain, f"method={method}", device=device)
+    expected = np.average(singles, axis=0, weights=repeats)
+    np.testing.assert_allclose(results["samples/maps/kappa/mean"], expected, rtol=1e-7, atol=1e-7)
+
+
 def test_same_bits_on_three_ranks_and_across_checkpoints(run, device):
     case = (write_fitted(), *asked_for(50, 130), write_chain(), "method=tree")
     one = run(*case, device=device)
