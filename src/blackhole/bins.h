@@ -39,10 +39,11 @@ FW_KERNEL_INLINE double bh_share_below(const struct bh_spread *spread, double ed
   return (rise - spread->narrow / 2) / spread->wide;
 }
 
-// Each ring has bins of its own, so the sums need no atomics and have a fixed order.
-FW_KERNEL_INLINE void bh_bin_redshifts(const struct bh_rings *task, int64_t scene, int64_t ring) {
-  const int order = bh_order_of_ring(task, (int)ring), directions = task->directions.count;
-  const int64_t row = scene * task->first_ring[BH_SAMPLED_ORDERS] + ring;
+// Each ring has bins of its own, and each of those one thread, so the sums need no atomics and have a fixed
+// order.
+FW_KERNEL_INLINE void bh_bin_redshifts(const struct bh_rings *task, int64_t row, int64_t phase) {
+  const int ring = (int)(row % task->first_ring[BH_SAMPLED_ORDERS]), stride = BH_BIN_PHASES / BH_PHASE_WIDTH;
+  const int order = bh_order_of_ring(task, ring), directions = task->directions.count;
   const real *g = (const real *)task->shifts + row * directions;
   const real *weights = (const real *)task->weights + row * directions;
   const real *inner = ring > task->first_ring[order] ? g - directions : g;
@@ -60,21 +61,24 @@ FW_KERNEL_INLINE void bh_bin_redshifts(const struct bh_rings *task, int64_t scen
     bh_widen(&spread, (double)(inner[k] - g[k]) * per_g, (double)(outer[k] - g[k]) * per_g,
              inner == g || outer == g);
     bh_widen(&spread, (double)(g[before] - g[k]) * per_g, (double)(g[after] - g[k]) * per_g, false);
-    const double high = spread.low + spread.wide + spread.narrow, below_all = bh_share_below(&spread, 0);
-    double below = below_all;
-    for (int bin = (int)bh_lesser(bh_greater(spread.low, 0), bins); bin <= high && bin < task->columns;
-         bin++) {
-      const double share = bh_greater(bh_share_below(&spread, bin + 1) - below, 0);
+    const double high = spread.low + spread.wide + spread.narrow;
+    int bin = (int)bh_lesser(bh_greater(spread.low, 0), bins);
+    bin += ((int)phase - bin) & (stride - 1);
+    for (double below = bh_share_below(&spread, bin); bin <= high && bin < task->columns; bin += stride) {
+      const double above = bh_share_below(&spread, bin + 1), share = bh_greater(above - below, 0);
       const double middle = (bh_greater(bin, spread.low) + bh_lesser(bin + 1, high)) / 2;
       photon_flux[bin] += weight * share;
       energy_flux[bin] += weight * share * (task->first_g + middle * task->bin_width);
-      below += share;
+      below = stride == 1 ? above : bh_share_below(&spread, bin + stride);
     }
     total += weight * (double)g[k];
-    outside += weight * (double)g[k] * (1 - (below - below_all));
+    if (spread.low < 0 || high >= bins)
+      outside += weight * (double)g[k] * (1 - (bh_share_below(&spread, bins) - bh_share_below(&spread, 0)));
   }
-  task->totals[2 * row] = total;
-  task->totals[2 * row + 1] = outside;
+  if (phase == 0) {
+    task->totals[2 * row] = total;
+    task->totals[2 * row + 1] = outside;
+  }
 }
 
 // Bin j stands for ln(g T/T0) = BH_HOTTEST - j BH_COOLING. No disk is hotter, and colder gas adds nothing.

@@ -28,6 +28,7 @@ enum {
   BH_PATH_ORDERS = 4,     // half turns that those steps cover
   BH_TEMPERATURES = 2048, // bins of ln T
   BH_RINGS_PER_GROUP = 8,
+  BH_BIN_PHASES = 8,
   BH_SAMPLED_ORDERS = 5, // in line profiles and spectra
 };
 
@@ -131,18 +132,21 @@ struct bh_sums {
 // A core adds a run of columns at once; walking down a single one would miss the cache at every step.
 #define BH_SUM_WIDTH (FW_LANES > 1 ? 64 : 1)
 
+// A sample of a high order spreads over dozens of bins. A GPU's thread takes every eighth, and a core all.
+#define BH_PHASE_WIDTH (FW_LANES > 1 ? BH_BIN_PHASES : 1)
+
 // Kernels that fill a grid: name, task, and the columns that one call of bh_<name> takes.
 #define BH_GRID_KERNELS(X)                                                                                   \
-  X(integrate_paths, bh_paths, FW_LANES)    /* 1 x paths */                                                  \
-  X(sample_circles, bh_pixels, FW_LANES)    /* half the directions x paths */                                \
-  X(list_crossings, bh_crossings, FW_LANES) /* scenes x rays */                                              \
-  X(list_orbits, bh_orbits, FW_LANES)       /* scenes x radii */                                             \
-  X(find_edges, bh_rings, FW_LANES)         /* (scenes, orders, 2) x directions */                           \
-  X(sample_rings, bh_rings, FW_LANES)       /* (scenes, rings) x directions */                               \
-  X(bin_redshifts, bh_rings, 1)             /* scenes x rings */                                             \
-  X(bin_temperatures, bh_rings, 1)          /* scenes x groups of rings */                                   \
-  X(radiate, bh_rings, FW_LANES)            /* scenes x energies */                                          \
-  X(add_parts, bh_sums, BH_SUM_WIDTH)       /* rows x columns */
+  X(integrate_paths, bh_paths, FW_LANES)     /* 1 x paths */                                                 \
+  X(sample_circles, bh_pixels, FW_LANES)     /* half the directions x paths */                               \
+  X(list_crossings, bh_crossings, FW_LANES)  /* scenes x rays */                                             \
+  X(list_orbits, bh_orbits, FW_LANES)        /* scenes x radii */                                            \
+  X(find_edges, bh_rings, FW_LANES)          /* (scenes, orders, 2) x directions */                          \
+  X(sample_rings, bh_rings, FW_LANES)        /* (scenes, rings) x directions */                              \
+  X(bin_redshifts, bh_rings, BH_PHASE_WIDTH) /* (scenes, rings) x phases */                                  \
+  X(bin_temperatures, bh_rings, 1)           /* scenes x groups of rings */                                  \
+  X(radiate, bh_rings, FW_LANES)             /* scenes x energies */                                         \
+  X(add_parts, bh_sums, BH_SUM_WIDTH)        /* rows x columns */
 
 #define BH_KERNEL_MEMBER(name, task, width)                                                                  \
   fw_status (*name)(struct fw_stream * stream, const struct task *, int64_t rows, int64_t columns);

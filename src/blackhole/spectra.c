@@ -76,7 +76,7 @@ static fw_status compute(void *context, const struct fw_band *band) {
     FW_TRY(add_parts(self, band, task.group_areas, group_count(&task), BH_TEMPERATURES, task.areas));
     return kernels->radiate(band->stream, &task, band->rows, task.columns);
   }
-  FW_TRY(kernels->bin_redshifts(band->stream, &task, band->rows, rings));
+  FW_TRY(kernels->bin_redshifts(band->stream, &task, band->rows * rings, BH_BIN_PHASES));
   FW_TRY(add_parts(self, band, task.photon_flux, rings, task.columns, band->layers[0]));
   FW_TRY(add_parts(self, band, task.energy_flux, rings, task.columns, band->layers[1]));
   return add_parts(self, band, task.totals, rings, 2, band->row_sums);
