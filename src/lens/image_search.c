@@ -1,5 +1,7 @@
 #include "lens/image_search.h"
 
+#include "core/slab.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -203,20 +205,34 @@ static int64_t begin_round(struct search *searches, int64_t count) {
   return sites;
 }
 
-static fw_status take_round(struct lens_probe *probe, struct search *searches, int64_t count,
-                            struct lens_site *sites, int64_t site_count) {
-#pragma omp parallel for if (site_count > LENS_FEWEST_SHARED_SITES)
-  for (struct search *search = searches; search < searches + count; search++)
-    for (int64_t i = 0; i < search->now.count; i++) {
-      const struct square *square = &search->now.list[i];
-      sites[search->first_site + i] = (struct lens_site){
-          square->site_x, square->site_y, search->source.nearness, M_SQRT2 * square->half_width};
+static struct fw_slab sites_within(const struct search *search, struct fw_slab batch) {
+  return fw_slab_overlap((struct fw_slab){search->first_site, search->now.count}, batch);
+}
+
+// A search stays with one thread, in whose cache its squares then are.
+static fw_status take_batch(struct lens_probe *probe, struct search *searches, int64_t count,
+                            struct fw_slab batch) {
+#pragma omp parallel for schedule(static, 1) if (batch.count > LENS_FEWEST_SHARED_SITES)
+  for (struct search *search = searches; search < searches + count; search++) {
+    const struct fw_slab own = sites_within(search, batch);
+    for (int64_t i = own.first; i < own.first + own.count; i++) {
+      const struct square *square = &search->now.list[i - search->first_site];
+      lens_probe_ask(probe, batch.count, i - batch.first,
+                     (struct lens_site){square->site_x, square->site_y, search->source.nearness,
+                                        M_SQRT2 * square->half_width});
     }
-  FW_TRY(lens_probe_sites(probe, sites, site_count, true));
-#pragma omp parallel for schedule(dynamic) if (site_count > LENS_FEWEST_SHARED_SITES)
-  for (struct search *search = searches; search < searches + count; search++)
-    for (int64_t i = 0; i < search->now.count; i++)
-      examine(search, search->now.list[i], &sites[search->first_site + i]);
+  }
+  FW_TRY(lens_probe_compute(probe, batch.count, true));
+#pragma omp parallel for schedule(static, 1) if (batch.count > LENS_FEWEST_SHARED_SITES)
+  for (struct search *shared = searches; shared < searches + count; shared++) {
+    struct search search = *shared; // whose neighbors other threads write to
+    const struct fw_slab own = sites_within(&search, batch);
+    for (int64_t i = own.first; i < own.first + own.count; i++) {
+      const struct lens_site site = lens_probe_answer(probe, batch.count, i - batch.first);
+      examine(&search, search.now.list[i - search.first_site], &site);
+    }
+    *shared = search;
+  }
   return FW_OK;
 }
 
@@ -230,12 +246,10 @@ fw_status lens_find_images(struct fw_arena *arena, struct lens_probe *probe,
     if (!isnan(sources[source].nearness))
       start_source(&searches[source], probe);
   }
-  struct lens_site *sites = NULL;
-  for (int64_t site_count = 0, room = 0; (site_count = begin_round(searches, count)) > 0;) {
-    if (site_count > room)
-      sites = FW_NEW(&scratch, struct lens_site, room = 2 * site_count);
-    FW_TRY(take_round(probe, searches, count, sites, site_count));
-  }
+  for (int64_t sites = 0; (sites = begin_round(searches, count)) > 0;)
+    for (int64_t first = 0; first < sites; first += LENS_MOST_SITES)
+      FW_TRY(take_batch(probe, searches, count,
+                        (struct fw_slab){first, fw_min(LENS_MOST_SITES, sites - first)}));
   *found = (struct lens_images){.are_complete = FW_NEW(arena, bool, count)};
   for (int64_t source = 0; source < count; source++)
     collect(arena, &searches[source], source, found);

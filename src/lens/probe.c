@@ -6,7 +6,7 @@
 #include <string.h>
 
 // The columns are in the order of a site's members: its question, the fields, the bounds.
-enum { QUESTIONS = 4, FIELDS = 6, COLUMNS = sizeof(struct lens_site) / sizeof(double), MOST_SITES = 1 << 16 };
+enum { QUESTIONS = 4, FIELDS = 6, COLUMNS = sizeof(struct lens_site) / sizeof(double) };
 
 // An NFW halo's envelopes: each has a core this many times smaller than the one before, and the last has
 // none.
@@ -23,7 +23,7 @@ static size_t most_envelopes(const struct lens_model *model) {
 }
 
 size_t lens_probe_bytes(const struct lens_model *model) {
-  return MOST_SITES * sizeof(struct lens_site) + (size_t)model->halo_count * sizeof(struct lens_term) +
+  return LENS_MOST_SITES * sizeof(struct lens_site) + (size_t)model->halo_count * sizeof(struct lens_term) +
          most_envelopes(model) * sizeof(struct lens_envelope);
 }
 
@@ -35,8 +35,8 @@ fw_status lens_probe_create(struct lens_probe *probe, const struct fw_device *de
                                .envelopes = FW_NEW(device->arena, struct lens_envelope, envelopes)};
   lens_set_factors(model, HUGE_VAL, &probe->points.outputs.time_factor, &probe->points.outputs.mass_factor);
   FW_TRY(fw_stream_create(device, &probe->stream));
-  FW_TRY(fw_staging_allocate(device, &probe->staged, MOST_SITES * sizeof(struct lens_site)));
-  FW_TRY(fw_device_allocate(device, &probe->on_device, MOST_SITES * sizeof(struct lens_site)));
+  FW_TRY(fw_staging_allocate(device, &probe->staged, LENS_MOST_SITES * sizeof(struct lens_site)));
+  FW_TRY(fw_device_allocate(device, &probe->on_device, LENS_MOST_SITES * sizeof(struct lens_site)));
   FW_TRY(fw_device_allocate(device, &probe->points.terms, halos * sizeof(struct lens_term)));
   FW_TRY(fw_device_allocate(device, &probe->discs.envelopes, envelopes * sizeof(struct lens_envelope)));
   return lens_probe_load(probe, model);
@@ -123,37 +123,51 @@ static fw_status launch(struct lens_probe *probe, int64_t count, int64_t step, b
                      : FW_OK;
 }
 
-static fw_status probe_batch(struct lens_probe *probe, struct lens_site *sites, int64_t count,
-                             bool with_bounds) {
-  const int64_t step = fw_round_up(count, LENS_POINT_BLOCK);
+static int64_t column_step(int64_t count) {
+  return fw_round_up(count, LENS_POINT_BLOCK);
+}
+
+void lens_probe_ask(struct lens_probe *probe, int64_t count, int64_t index, struct lens_site site) {
+  const double row[QUESTIONS] = {site.x, site.y, site.nearness, site.radius};
+  for (int column = 0; column < QUESTIONS; column++)
+    probe->staged[column * column_step(count) + index] = row[column];
+}
+
+struct lens_site lens_probe_answer(const struct lens_probe *probe, int64_t count, int64_t index) {
+  double row[COLUMNS];
+  for (int column = 0; column < COLUMNS; column++)
+    row[column] = probe->staged[column * column_step(count) + index];
+  struct lens_site site;
+  memcpy(&site, row, sizeof site);
+  return site;
+}
+
+fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, bool with_bounds) {
+  const int64_t step = column_step(count);
   const size_t column_bytes = (size_t)step * sizeof(double);
-#pragma omp parallel for if (count > LENS_FEWEST_SHARED_SITES)
-  for (int64_t i = 0; i < step; i++) {
-    double row[QUESTIONS];
-    memcpy(row, &sites[fw_min(i, count - 1)], sizeof row);
-    for (int column = 0; column < QUESTIONS; column++)
-      probe->staged[column * step + i] = row[column];
-  }
+  const struct lens_site last = lens_probe_answer(probe, count, count - 1);
+  for (int64_t padding = count; padding < step; padding++)
+    lens_probe_ask(probe, count, padding, last);
+  probe->work += (double)count * probe->terms.count;
   FW_TRY(fw_stream_copy(probe->stream, probe->on_device, probe->staged, QUESTIONS * column_bytes));
   FW_TRY(launch(probe, count, step, with_bounds));
   FW_TRY(fw_stream_copy(probe->stream, probe->staged + QUESTIONS * step, probe->on_device + QUESTIONS * step,
                         (COLUMNS - QUESTIONS) * column_bytes));
-  FW_TRY(fw_stream_wait(probe->stream));
-#pragma omp parallel for if (count > LENS_FEWEST_SHARED_SITES)
-  for (int64_t i = 0; i < count; i++) {
-    double row[COLUMNS];
-    for (int column = 0; column < COLUMNS; column++)
-      row[column] = probe->staged[column * step + i];
-    memcpy(&sites[i], row, sizeof row);
-  }
-  return FW_OK;
+  return fw_stream_wait(probe->stream);
 }
 
 fw_status lens_probe_sites(struct lens_probe *probe, struct lens_site *sites, int64_t count,
                            bool with_bounds) {
-  for (int64_t first = 0; first < count; first += MOST_SITES)
-    FW_TRY(probe_batch(probe, sites + first, fw_min(MOST_SITES, count - first), with_bounds));
-  probe->work += (double)count * probe->terms.count;
+  for (int64_t first = 0; first < count; first += LENS_MOST_SITES) {
+    const int64_t batch = fw_min(LENS_MOST_SITES, count - first);
+#pragma omp parallel for if (batch > LENS_FEWEST_SHARED_SITES)
+    for (int64_t i = 0; i < batch; i++)
+      lens_probe_ask(probe, batch, i, sites[first + i]);
+    FW_TRY(lens_probe_compute(probe, batch, with_bounds));
+#pragma omp parallel for if (batch > LENS_FEWEST_SHARED_SITES)
+    for (int64_t i = 0; i < batch; i++)
+      sites[first + i] = lens_probe_answer(probe, batch, i);
+  }
   return FW_OK;
 }
 

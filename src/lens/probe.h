@@ -4,7 +4,10 @@
 #include "lens/analysis_kernels.h"
 #include "lens/term_list.h"
 
-enum { LENS_FEWEST_SHARED_SITES = 400 }; // that threads are worth waking for
+enum {
+  LENS_MOST_SITES = 1 << 16,      // in a batch
+  LENS_FEWEST_SHARED_SITES = 400, // that threads are worth waking for
+};
 
 // A question and its answer.
 struct lens_site {
@@ -32,7 +35,13 @@ fw_status lens_probe_create(struct lens_probe *probe, const struct fw_device *de
                             const struct lens_model *model);
 fw_status lens_probe_load(struct lens_probe *probe, const struct lens_model *model);
 
-// Fills in the answers; `slack` and `curvature` only `with_bounds`.
+// A batch of `count` sites: each is asked, all are computed, and then each has its answer. Threads may ask
+// and take answers side by side. `slack` and `curvature` come only `with_bounds`.
+void lens_probe_ask(struct lens_probe *probe, int64_t count, int64_t index, struct lens_site site);
+fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, bool with_bounds);
+struct lens_site lens_probe_answer(const struct lens_probe *probe, int64_t count, int64_t index);
+
+// All three, for any number of sites.
 fw_status lens_probe_sites(struct lens_probe *probe, struct lens_site *sites, int64_t count,
                            bool with_bounds);
 
