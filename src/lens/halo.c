@@ -12,8 +12,10 @@
 #define MASS "masse mass m200 virial_mass"
 #define REDSHIFT "z_lens zlens"
 #define SLOPE "alpha exponent"
-#define OTHER_KEYWORDS                                                                                       \
-  "x_centre y_centre x_centre_wcs y_centre_wcs ellip_pot angle_pos v_disp pmass kappa mag nid"
+#define KEYWORDS                                                                                             \
+  PROFILE " " ELLIPTICITY " " CORE " " CORE_KPC " " CUT " " CUT_KPC " " CONCENTRATION " " MASS " " REDSHIFT  \
+          " " SLOPE                                                                                          \
+          " x_centre y_centre x_centre_wcs y_centre_wcs ellip_pot angle_pos v_disp pmass kappa mag nid"
 
 enum { MOST_WARNINGS = 5 };
 
@@ -128,10 +130,7 @@ static fw_status refuse_nonzero(const struct lens_section *section, const char *
 
 static void warn_of_strangers(const struct lens_section *section, struct lens_setting *setting) {
   for (const struct lens_line *line = section->lines; line < section->lines + section->line_count; line++)
-    if (!lens_is_one_of(line->keyword,
-                        PROFILE " " ELLIPTICITY " " CORE " " CORE_KPC " " CUT " " CUT_KPC " " CONCENTRATION
-                                " " MASS " " REDSHIFT " " SLOPE " " OTHER_KEYWORDS) &&
-        ++setting->warnings <= MOST_WARNINGS)
+    if (!lens_is_one_of(line->keyword, KEYWORDS) && ++setting->warnings <= MOST_WARNINGS)
       fw_warn("%s: '%.*s' is not a halo keyword that fieldwork knows, and is ignored%s", line->place,
               FW_SPAN_ARGS(line->keyword),
               setting->warnings == MOST_WARNINGS ? "; further ones are not listed" : "");
@@ -140,6 +139,7 @@ static void warn_of_strangers(const struct lens_section *section, struct lens_se
 fw_status lens_read_halo(const struct lens_section *section, struct lens_setting *setting,
                          struct lens_halo *halo) {
   *halo = (struct lens_halo){.place = section->place, .cut = HUGE_VAL};
+  FW_TRY(lens_refuse_near_keywords(section, KEYWORDS));
   FW_TRY(lens_read_profile(lens_par_line(section, PROFILE), setting, &halo->profile));
   FW_TRY(lens_read_redshift(section, setting, &halo->z));
   FW_TRY(read_centre(section, &setting->reference, halo));

@@ -4,6 +4,7 @@
 
 #define HALO_SECTIONS "potent*"
 #define POTFILE_SECTIONS "potfile*"
+#define COSMOLOGY_KEYWORDS "model H0 omegaM omega omegaX lambda omegaK wX w0 wa"
 #define NLENS "nlentille nlens"
 
 // All sections of one kind as one, so that a later line overrides an earlier one.
@@ -33,6 +34,7 @@ static fw_status check_sections(const struct lens_par_file *file) {
     if (lens_par_line(section, "profil profile filein"))
       return fw_refuse("%s: '%.*s' holds halos, but such a section is called potentiel, potential or potfile",
                        section->place, FW_SPAN_ARGS(section->name));
+    FW_TRY(lens_refuse_near_miss(section->name, LENS_HALO_SECTIONS " " LENS_OTHER_SECTIONS, section->place));
     fw_warn("%s: the section '%.*s' is not one that fieldwork knows, and is skipped", section->place,
             FW_SPAN_ARGS(section->name));
   }
@@ -45,6 +47,7 @@ static fw_status read_cosmology(const struct lens_section *section, const char *
   if (!section->place)
     fw_warn("%s has no cosmology section, so Lenstool's defaults hold: H0 = 50, omegaM = 1, omegaX = 0",
             path);
+  FW_TRY(lens_refuse_near_keywords(section, COSMOLOGY_KEYWORDS));
   double kind = 1, curvature = 1;
   FW_TRY(lens_par_number(section, "model", &kind));
   FW_TRY(lens_par_number(section, "H0", &cosmology->hubble));
@@ -60,7 +63,7 @@ static fw_status read_cosmology(const struct lens_section *section, const char *
     return fw_refuse("%s: H0 is in km/s/Mpc, from 1 to 1000, not %g", lens_par_place(section, "H0"),
                      cosmology->hubble);
   for (const struct lens_line *line = section->lines; line < section->lines + section->line_count; line++)
-    if (!lens_is_one_of(line->keyword, "model H0 omegaM omega omegaX lambda omegaK wX w0 wa"))
+    if (!lens_is_one_of(line->keyword, COSMOLOGY_KEYWORDS))
       fw_warn("%s: '%.*s' is not a cosmology keyword, and is ignored", line->place,
               FW_SPAN_ARGS(line->keyword));
   if (curvature == 0)
@@ -71,6 +74,7 @@ static fw_status read_cosmology(const struct lens_section *section, const char *
 
 static fw_status read_field(const struct lens_section *section, struct lens_model *model) {
   static const char *const keywords[2][2] = {{"xmin dmax", "xmax dmax"}, {"ymin dmax", "ymax dmax"}};
+  FW_TRY(lens_refuse_near_keywords(section, "xmin xmax ymin ymax dmax"));
   model->field_place = section->place ? section->place : model->path;
   for (int axis = 0; axis < 2; axis++)
     for (int end = 0; end < 2; end++) {
@@ -125,6 +129,7 @@ fw_status lens_read_model(struct fw_inputs *inputs, const char *path, const char
                                .grid = merge(arena, &file, "grille* grid*")};
   const struct lens_section cosmology = merge(arena, &file, "cosmolog*"),
                             field = merge(arena, &file, "champ field");
+  FW_TRY(lens_refuse_near_keywords(&model->runmode, "reference"));
   const struct lens_line *reference = lens_par_line(&model->runmode, "reference");
   if (reference)
     FW_TRY(lens_read_reference(reference->values, reference->place, &model->setting.reference));

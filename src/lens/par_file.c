@@ -1,5 +1,8 @@
 #include "lens/par_file.h"
 
+#include "core/counts.h"
+#include "io/keys.h"
+
 #include <string.h>
 
 #define END_OF_FILE "fini finish"
@@ -14,6 +17,35 @@ bool lens_is_one_of(struct fw_span word, const char *names) {
       return true;
   }
   return false;
+}
+
+fw_status lens_refuse_near_miss(struct fw_span word, const char *names, const char *place) {
+  if (lens_is_one_of(word, names))
+    return FW_OK;
+  FW_LOCAL_ARENA(arena);
+  struct fw_span nearest = {0};
+  int fewest_edits = 3;
+  for (struct fw_span rest = fw_span_of(names); rest.length;) {
+    struct fw_span name = fw_next_word(&rest), typed = word;
+    if (name.start[name.length - 1] == '*')
+      typed.length = (size_t)fw_min((int64_t)word.length, (int64_t)--name.length);
+    const int edits = fw_edit_distance(fw_format(&arena, "%.*s", FW_SPAN_ARGS(typed)),
+                                       fw_format(&arena, "%.*s", FW_SPAN_ARGS(name)));
+    if (edits < fewest_edits && edits <= (int)name.length / 4) {
+      fewest_edits = edits;
+      nearest = name;
+    }
+  }
+  return nearest.length
+             ? fw_refuse("%s: '%.*s' looks like '%.*s'; correct it, or remove it if it is not meant to count",
+                         place, FW_SPAN_ARGS(word), FW_SPAN_ARGS(nearest))
+             : FW_OK;
+}
+
+fw_status lens_refuse_near_keywords(const struct lens_section *section, const char *keywords) {
+  for (int64_t i = 0; i < section->line_count; i++)
+    FW_TRY(lens_refuse_near_miss(section->lines[i].keyword, keywords, section->lines[i].place));
+  return FW_OK;
 }
 
 // Inside a section such a word shows that its `end` is missing. Some names are keywords elsewhere, but not in

@@ -33,6 +33,11 @@ fw_status lens_par_parse(struct fw_arena *arena, const char *text, const char *p
 // Whether the word is one of the blank-separated names. A name that ends in * matches by prefix.
 bool lens_is_one_of(struct fw_span word, const char *names);
 
+// Lenstool passes over a misspelt word, but its author may have meant it; either reading could give a wrong
+// model. So a word that is nearly one of the names, and is none of them, is refused.
+fw_status lens_refuse_near_miss(struct fw_span word, const char *names, const char *place);
+fw_status lens_refuse_near_keywords(const struct lens_section *section, const char *keywords);
+
 // The last line with one of the keywords, or NULL. The section may be NULL.
 const struct lens_line *lens_par_line(const struct lens_section *section, const char *keywords);
 

@@ -105,6 +105,9 @@ fw_status lens_read_potfile(struct fw_inputs *inputs, const struct lens_section 
   struct lens_halo common = {.profile = LENS_PROFILE_DPIE, .potfile = (int)model->potfile_count};
   const struct lens_line *file = lens_par_line(section, "filein");
   double mag0 = 17, kind = 0;
+  FW_TRY(lens_refuse_near_keywords(
+      section,
+      "filein type mag0 zlens z_lens core corekpc cut cutkpc sigma slope vdslope vdscatter rcutscatter"));
   FW_TRY(read_laws(arena, section, &model->setting, &common, potfile));
   FW_TRY(lens_par_number(section, "mag0", &mag0));
   FW_TRY(lens_par_value(file, 0, &kind));

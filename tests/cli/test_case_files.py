@@ -1,6 +1,7 @@
 """Case files, overrides and the command line: what is accepted, and the one message for what is not."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,25 @@ def test_other_spellings_give_the_same_run(run, text):
     clean, other = run(write(CLEAN)), run(write(text, "dossier été/my case.yaml"))
     assert_same_bits(other, clean)
     assert other.attrs["/"]["case"] == clean.attrs["/"]["case"]
+
+
+def test_a_case_reads_the_same_in_any_style(run):
+    clean = run(write(CLEAN))
+    for seed in range(12):
+        draw = random.Random(seed)
+        keys = list(yaml.safe_load(CLEAN).items())
+        text = yaml.safe_dump(
+            dict(draw.sample(keys, len(keys))),
+            sort_keys=False,
+            default_flow_style=draw.choice([True, False, None]),
+            default_style=draw.choice([None, None, '"', "'"]),
+            indent=draw.randint(2, 8),
+            width=draw.choice([20, 80]),
+            explicit_start=draw.choice([True, False]),
+        )
+        text = text.replace("\n", draw.choice(["\n", "\r\n", "\n\n", "  # été\r\n", "\r"]))
+        other = run(write(draw.choice(["", "\ufeff"]) + draw.choice([text, text.rstrip()])))
+        assert other.attrs["/"]["case"] == clean.attrs["/"]["case"], text
 
 
 def test_overrides(run):

@@ -1,6 +1,10 @@
 """Lenstool files and catalogs: the ways in which they may be written, and the one message for a bad one."""
 
+import random
+import re
 import shutil
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +57,54 @@ def copy_cluster(change=lambda text: text, folder="."):
 )
 def test_files_as_people_save_them(run, change):
     assert_same_bits(run(copy_cluster(change, "mes modèles"), grid(9)), run(CLUSTER, grid(9)))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("x_centre", "x_center"),
+        ("v_disp", "V_DISP"),
+        ("cut_radius_kpc", "cut_radius_kcp"),
+        ("mag0", "MAG0"),
+        ("H0", "h0"),
+        ("omegaM", "omegam"),
+        ("cosmolog", "COSMOLOG"),
+        ("reference", "Reference"),
+    ],
+)
+def test_a_misspelt_keyword_is_not_passed_over(right, wrong):
+    model = copy_cluster(lambda text: re.sub(rf"(?m)^(\s*){right}", rf"\g<1>{wrong}", text, count=1))
+    assert re.search(rf"cluster.par:\d+: '{wrong}\w*' looks like '{right}'", refusal(model))
+
+
+def retyped(text, draw):
+    """The same words and numbers, with other blanks, remarks, spellings and line ends."""
+
+    def respelt(word):
+        if not re.fullmatch(r"-?\d+\.\d+", word):
+            return word
+        exponent = f"{Decimal(word):E}"
+        return draw.choice(
+            [word, word + "00", exponent, exponent.replace("E", "d"), word.replace("-", "\u2212")]
+        )
+
+    def blanks(least):
+        return "".join(draw.choices(" \t", k=draw.randint(least, 3)))
+
+    lines = []
+    for line in text.splitlines():
+        lines += draw.choices(["", blanks(1), "# été: 1 2 3"], k=draw.choice([0, 0, 1, 2]))
+        words = "".join(blanks(i > 0) + respelt(word) for i, word in enumerate(line.split()))
+        lines.append(words + draw.choice(["", blanks(1), " # end"]))
+    end = draw.choice(["\n", "\r\n", "\r"])
+    return draw.choice(["", "\ufeff"]) + end.join(lines) + draw.choice(["", end])
+
+
+def test_a_model_reads_the_same_however_it_is_typed(run):
+    clean = run(CLUSTER, grid(9))
+    for seed in range(12):
+        draw = random.Random(seed)
+        assert_same_bits(run(copy_cluster(partial(retyped, draw=draw), f"seed {seed}"), grid(9)), clean)
 
 
 @pytest.mark.parametrize(
