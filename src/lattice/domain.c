@@ -23,30 +23,59 @@ bool lattice_choose_split(const int size[LATTICE_AXES], int ranks, int split[2])
   return isfinite(least);
 }
 
-// As many patches with even sides as there are lanes for; of those, the ones that have the least rim.
-static void cut_plane(struct lattice_layout *layout, struct lattice_patches *patches) {
-  const int width = layout->size[LATTICE_X], height = layout->size[LATTICE_Y];
-  int across = 1, down = 1;
-  for (int x = 1; x <= layout->lanes; x++)
-    for (int y = 1; x * y <= layout->lanes; y++)
-      if (width % (2 * x) == 0 && height % (2 * y) == 0 &&
-          (x * y > across * down ||
-           (x * y == across * down && x * height + y * width < across * height + down * width))) {
-        across = x;
-        down = y;
-      }
+// Patches have even sides, so that a site has one parity in all lanes.
+static int patch_side(int extent, int patches) {
+  return 2 * (int)fw_divide_up(extent / 2, patches);
+}
+
+// The smallest patches that the lanes can cover a plane with; of those, the ones that have the least rim.
+static void choose_patches(struct lattice_layout *layout) {
+  const int *size = layout->size;
+  int64_t least_area = INT64_MAX, least_rim = 0;
+  for (int across = 1; across <= layout->lanes; across++) {
+    const int width = patch_side(size[LATTICE_X], across),
+              height = patch_side(size[LATTICE_Y], layout->lanes / across);
+    const int area = width * height;
+    const int rim = height * (size[LATTICE_X] % width ? 3 : 1) + width * (size[LATTICE_Y] % height ? 3 : 1);
+    if (area < least_area || (area == least_area && rim < least_rim)) {
+      least_area = area;
+      least_rim = rim;
+      layout->stored[LATTICE_X] = width;
+      layout->stored[LATTICE_Y] = height;
+    }
+  }
+}
+
+static void add_shift(struct lattice_crossing *crossing, int lane, int shift) {
+  crossing->shift[lane] = shift;
+  for (int i = 0; i < crossing->shift_count; i++)
+    if (crossing->shifts[i] == shift)
+      return;
+  if (shift)
+    crossing->shifts[crossing->shift_count++] = shift;
+}
+
+static void cover_plane(struct lattice_layout *layout, struct lattice_patches *patches) {
+  choose_patches(layout);
+  const int width = layout->stored[LATTICE_X], height = layout->stored[LATTICE_Y];
+  const int across = (int)fw_divide_up(layout->size[LATTICE_X], width),
+            down = (int)fw_divide_up(layout->size[LATTICE_Y], height);
   layout->patches = patches;
   layout->patches_along_x = across;
   layout->patch_count = across * down;
-  layout->stored[LATTICE_X] = width / across;
-  layout->stored[LATTICE_Y] = height / down;
+  const int overlap_x = across * width - layout->size[LATTICE_X],
+            overlap_y = down * height - layout->size[LATTICE_Y];
   for (int lane = 0; lane < layout->lanes; lane++) {
     const int x = lane % across, y = lane / across % down;
-    patches->origin[LATTICE_X][lane] = x * layout->stored[LATTICE_X];
-    patches->origin[LATTICE_Y][lane] = y * layout->stored[LATTICE_Y];
-    for (int row = 0; row < 9; row++)
-      patches->neighbour[row][lane] =
-          (x + across + row % 3 - 1) % across + across * ((y + down + row / 3 - 1) % down);
+    patches->origin[LATTICE_X][lane] = x * width;
+    patches->origin[LATTICE_Y][lane] = y * height;
+    for (int i = 0; i < FW_COUNT_OF(patches->crossings); i++) {
+      const int next_x = x + across + i % 3 - 1, next_y = y + down + i / 3 - 1;
+      const int turns_x = next_x / across - 1, turns_y = next_y / down - 1;
+      patches->crossings[i].lane[lane] = next_x % across + across * (next_y % down);
+      add_shift(&patches->crossings[i], lane,
+                (turns_x * overlap_x + turns_y * overlap_y * width) / 2);
+    }
   }
 }
 
@@ -59,7 +88,7 @@ static void plan_layout(struct lattice_domain *domain, const int size[LATTICE_AX
   layout->lanes = is_gpu ? 1 : (16 << domain->device->instructions) / layout->real_bytes;
   layout->tile = is_gpu ? LATTICE_WARP : layout->lanes;
   layout->word = is_gpu ? LATTICE_WORD_BYTES / layout->real_bytes : 1;
-  cut_plane(layout, &domain->patches[precision]);
+  cover_plane(layout, &domain->patches[precision]);
   for (int axis = LATTICE_Z; axis <= LATTICE_T; axis++) {
     const struct fw_slab slab = fw_slab_of(size[axis], 1, domain->position[axis], domain->ranks[axis]);
     layout->ghosts[axis] = domain->ranks[axis] > 1;

@@ -38,8 +38,8 @@ FW_INLINE void reorder_plane(const struct lattice_field *field, int plane, int c
     offsets[k] = (size_t)lattice_real_offset(tile, word, k) * real_bytes;
   for (int in_patch = 0; in_patch < 2 * layout->plane_sites; in_patch++)
     for (int lane = 0; lane < (is_put ? layout->lanes : layout->patch_count); lane++) {
-      const int x = in_patch % width + layout->patches->origin[LATTICE_X][lane];
-      const int y = in_patch / width + layout->patches->origin[LATTICE_Y][lane];
+      const int x = (in_patch % width + layout->patches->origin[LATTICE_X][lane]) % layout->size[LATTICE_X];
+      const int y = (in_patch / width + layout->patches->origin[LATTICE_Y][lane]) % layout->size[LATTICE_Y];
       const int64_t first =
           lattice_first_real(tile, word, in_patch / 2 * layout->lanes + lane, LATTICE_LINK_REALS, 1, 0);
       const int64_t site = x + layout->size[LATTICE_X] * (y + (int64_t)layout->size[LATTICE_Y] * plane);

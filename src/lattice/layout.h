@@ -1,10 +1,12 @@
 // Where the sites of a rank's block lie in memory.
 //
 // An array holds one parity, as xy planes with z running faster than t. A direction that is split over ranks
-// has a ghost plane at each end. On the CPU a plane is cut into equal patches, one for each lane of a vector,
-// so that a site of the patch stands for a vector of sites; spare lanes repeat the first patches. On the GPU
-// a plane is one patch. Sites are gathered in tiles, of a vector or a warp, which hold each word of all their
-// sites side by side. The members of a batch of fields alternate tile by tile.
+// has a ghost plane at each end. On the CPU a plane is covered with equal patches, one for each lane of a
+// vector, so that a site of the patch stands for a vector of sites. Spare lanes repeat the first patches, and
+// where the last patch reaches round the plane it repeats the first one's sites; kernels keep such repeats
+// equal, and sums leave them out. On the GPU a plane is one patch. Sites are gathered in tiles, of a vector or
+// a warp, which hold each word of all their sites side by side. The members of a batch of fields alternate
+// tile by tile.
 #pragma once
 
 #include "core/inline.h"
@@ -20,9 +22,16 @@ enum { LATTICE_MOST_EXTENT = 4096, LATTICE_MOST_LANES = 16, LATTICE_WARP = 32, L
 // Reals a site. A link keeps its first two rows.
 enum { LATTICE_LINK_REALS = 12, LATTICE_ALGEBRA_REALS = 8, LATTICE_SPINOR_REALS = 24 };
 
+// Where each lane finds a site of the patch at (dx, dy) from its own.
+struct lattice_crossing {
+  int32_t lane[LATTICE_MOST_LANES];
+  int32_t shift[LATTICE_MOST_LANES]; // in sites of an array, for lanes that pass over an overlap
+  int shifts[3], shift_count;        // those that occur, but for 0
+};
+
 struct lattice_patches {
-  int32_t origin[2][LATTICE_MOST_LANES];    // x and y of each lane's patch
-  int32_t neighbour[9][LATTICE_MOST_LANES]; // the lane of the patch at (dx, dy), in row 4 + dx + 3 dy
+  int32_t origin[2][LATTICE_MOST_LANES]; // x and y of each lane's patch
+  struct lattice_crossing crossings[9];  // at 4 + dx + 3 dy
 };
 
 struct lattice_layout {

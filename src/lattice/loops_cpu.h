@@ -17,6 +17,15 @@ static void leave_partials(const struct lattice_launch *launch, int z, int t,
     }
 }
 
+FW_INLINE void add_to_totals(const struct site *site, const lanes *sums, double_lanes *totals) {
+  const int *size = site->layout->size;
+  const lane_mask is_original = LANES_CONVERT((unwrapped_coordinates(site, LATTICE_X) < size[LATTICE_X]) &
+                                                  (unwrapped_coordinates(site, LATTICE_Y) < size[LATTICE_Y]),
+                                              lane_mask);
+  for (int k = 0; k < LATTICE_SUMS; k++)
+    totals[k] += LANES_CONVERT(lanes_select(is_original, sums[k], lanes_of(0)), double_lanes);
+}
+
 static void visit_plane(const struct lattice_launch *launch, const void *operands, site_work *work, int z,
                         int t) {
   const int row_sites = launch->layout.stored[LATTICE_X] / 2;
@@ -32,8 +41,8 @@ static void visit_plane(const struct lattice_launch *launch, const void *operand
         for (int k = 0; k < LATTICE_SUMS; k++)
           sums[k] = lanes_of(0);
         work(&site, operands, sums);
-        for (int k = 0; launch->partials && k < LATTICE_SUMS; k++)
-          totals[member][k] += LANES_CONVERT(sums[k], double_lanes);
+        if (launch->partials)
+          add_to_totals(&site, sums, totals[member]);
       }
   if (launch->partials)
     leave_partials(launch, z, t, totals);

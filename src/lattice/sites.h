@@ -74,16 +74,28 @@ FW_KERNEL_INLINE struct place beside(const struct site *site, int mu, int sign) 
 }
 
 // The global x or y of each lane.
-FW_KERNEL_INLINE int_lanes global_coordinates(const struct site *site, int axis) {
-  const int in_patch = axis == LATTICE_X ? site->x : site->y;
 #ifdef __CUDACC__
-  return in_patch;
-#else
-  int_lanes origins;
-  memcpy(&origins, site->layout->patches->origin[axis], sizeof origins);
-  return origins + in_patch;
-#endif
+FW_KERNEL_INLINE int_lanes global_coordinates(const struct site *site, int axis) {
+  return axis == LATTICE_X ? site->x : site->y;
 }
+#else
+FW_INLINE int_lanes lanes_of_table(const int32_t *table) {
+  int_lanes values;
+  memcpy(&values, table, sizeof values);
+  return values;
+}
+
+// These pass the plane's extent where the last patch overlaps the first.
+FW_INLINE int_lanes unwrapped_coordinates(const struct site *site, int axis) {
+  return lanes_of_table(site->layout->patches->origin[axis]) + (axis == LATTICE_X ? site->x : site->y);
+}
+
+FW_INLINE int_lanes global_coordinates(const struct site *site, int axis) {
+  const int_lanes unwrapped = unwrapped_coordinates(site, axis);
+  const int extent = site->layout->size[axis];
+  return unwrapped - ((unwrapped >= extent) & extent);
+}
+#endif
 
 FW_KERNEL_INLINE lane_mask is_at(const struct site *site, int axis, int coordinate) {
   return LANES_CONVERT(global_coordinates(site, axis), lanes) == (real)coordinate;
@@ -158,22 +170,36 @@ FW_INLINE size_t tile_start(struct cell cell) {
   return ((size_t)cell.site * (size_t)cell.batch + (size_t)cell.member) * (size_t)cell.reals;
 }
 
-LATTICE_ROUTINE const lanes *permuted(const lanes *from, const int32_t *lane_numbers, int count, lanes *to) {
-  int_lanes numbers;
-  memcpy(&numbers, lane_numbers, sizeof numbers);
-  for (int k = 0; k < count; k++)
+FW_INLINE lanes permuted(const lanes *from, int_lanes lane_numbers) {
 #ifdef __clang__ // which has no shuffle by a variable
-    to[k] = lanes_gather((const real *)&from[k], numbers);
+  return lanes_gather((const real *)from, lane_numbers);
 #else
-    to[k] = __builtin_shuffle(from[k], LANES_CONVERT(numbers, lane_bits));
+  return __builtin_shuffle(*from, LANES_CONVERT(lane_numbers, lane_bits));
 #endif
+}
+
+// The cells of neighbouring sites are `stride` apart.
+LATTICE_ROUTINE const lanes *read_across(const lanes *from, const struct lattice_crossing *crossing,
+                                         int count, int stride, lanes *to) {
+  const int_lanes numbers = lanes_of_table(crossing->lane);
+  for (int k = 0; k < count; k++)
+    to[k] = permuted(from + k, numbers);
+  for (int i = 0; i < crossing->shift_count; i++) {
+    const lanes *shifted = from + crossing->shifts[i] * stride;
+    const lane_mask is_shifted =
+        LANES_CONVERT(lanes_of_table(crossing->shift) == crossing->shifts[i], lane_mask);
+    for (int k = 0; k < count; k++)
+      to[k] = lanes_select(is_shifted, permuted(shifted + k, numbers), to[k]);
+  }
   return to;
 }
 
 FW_INLINE const lanes *read_cell(const struct site *site, const void *field, struct cell cell, int patch,
                                  lanes *spare) {
   const lanes *values = (const lanes *)field + tile_start(cell);
-  return patch ? permuted(values, site->layout->patches->neighbour[4 + patch], cell.reals, spare) : values;
+  return patch ? read_across(values, &site->layout->patches->crossings[4 + patch], cell.reals,
+                             cell.batch * cell.reals, spare)
+               : values;
 }
 
 FW_INLINE void write_cell(void *field, struct cell cell, const lanes *values) {

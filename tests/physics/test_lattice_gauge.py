@@ -12,7 +12,7 @@ from lattice_tools import GPU_IF_LONG, assert_average, case, on_split
 from program import CONFIG, assert_same_bits, fieldwork, refusal
 
 
-@pytest.mark.parametrize("size", [[2, 2, 2, 2], [6, 10, 2, 4], [16, 8, 4, 2], [12, 20, 2, 6]], ids=str)
+@pytest.mark.parametrize("size", [[2, 2, 2, 2], [6, 10, 2, 4], [16, 8, 4, 2], [12, 20, 2, 6], [22, 22, 2, 2]], ids=str)
 @GPU_IF_LONG
 def test_loops_on_any_shape(run, device, size):
     links = tools.random_links(size, seed=1)
@@ -144,6 +144,28 @@ def test_every_device_draws_the_same_update(run, device):
     plain = run(first, env={"FIELDWORK_CPU": "baseline"})["series/polyakov"]
     assert abs(run(first, device=device)["series/polyakov"] - plain) < 1e-12
     assert abs(run(first, "seed=2", device=device)["series/polyakov"] - plain) > 1e-5
+
+
+@pytest.mark.parametrize("plane", [[22, 22], [10, 26], [38, 2]], ids=str)
+def test_overlapping_patches_give_what_other_patches_do(run, plane):
+    """The baseline's vectors are narrower, and so cover a plane in another way."""
+    given = case(size=[*plane, 2, 2], start="hot", beta=5.6, save={"every": 1})
+    once = {"thermalize": 0, "count": 1}
+    sweeps = {"update": once | {"overrelaxation": 0}, "twist": 0.4, "measure": {"wilson_loops": [2, 2]}}
+    trajectory = {
+        "update": once | {"algorithm": "hmc", "length": 0.1, "steps": 1, "force_residual": 1e-12},
+        "quarks": {"kappa": 0.1, "flux": 1, "residual": 1e-12},
+        "measure": {"flow": {"until": 0.02}, "condensate": {"vectors": 2}},
+    }
+    for keys, paths in [
+        (sweeps, ["series/polyakov", "measurements/wilson_loops"]),
+        (trajectory, ["series/delta_h", "measurements/flow/q", "measurements/condensate"]),
+    ]:
+        wide, narrow = run(given | keys), run(given | keys, env={"FIELDWORK_CPU": "baseline"})
+        for path in paths:
+            assert_allclose(wide[path], narrow[path], rtol=0, atol=1e-9, err_msg=path)
+        links = [tools.read_nersc(one.folder / "snapshots/000001.nersc") for one in (wide, narrow)]
+        assert_allclose(*links, rtol=0, atol=1e-10)
 
 
 def test_averages_follow_from_the_series(run):

@@ -93,7 +93,7 @@ def test_a_solver_that_does_not_converge_is_an_error(device):
         assert not (Path(advice) / "results.h5").exists()
 
 
-@pytest.mark.parametrize("size", [[12, 10, 6, 8], [16, 16, 12, 24]], ids=str)
+@pytest.mark.parametrize("size", [[22, 10, 4, 8], [16, 16, 12, 24]], ids=str)
 def test_the_free_pion_is_its_sum_over_momenta(run, device, size):
     kappa = 0.09
     momenta = np.meshgrid(
