@@ -23,6 +23,7 @@ struct elements {
   const char *const *names; // ends with NULL
   char texts[6][64];
   char *open;
+  XML_Parser parser;
 };
 
 static void XMLCALL open_element(void *context, const XML_Char *name, const XML_Char **attributes) {
@@ -46,21 +47,32 @@ static void XMLCALL take_text(void *context, const XML_Char *text, int length) {
       elements->open[strlen(elements->open)] = text[i];
 }
 
+// Its entities could expand a few bytes to millions.
+static void XMLCALL stop_at_doctype(void *context, const XML_Char *name, const XML_Char *system,
+                                    const XML_Char *public, int has_declarations) {
+  if (has_declarations)
+    XML_StopParser(((struct elements *)context)->parser, false);
+}
+
 static fw_status read_elements(const struct lattice_open_file *file, const char *type, int64_t offset,
                                int64_t bytes, struct elements *elements) {
   FW_LOCAL_ARENA(arena);
   char *text = FW_NEW(&arena, char, fw_min(bytes, MOST_XML_BYTES) + 1);
   FW_TRY(lattice_read_at(file, text, fw_min(bytes, MOST_XML_BYTES), offset));
   text += strspn(text, " \t\r\n"); // which some writers put before the declaration
-  XML_Parser parser = XML_ParserCreate(NULL);
+  XML_Parser parser = elements->parser = XML_ParserCreate(NULL);
   if (!parser)
     return fw_fail("out of memory for an XML parser");
   XML_SetUserData(parser, elements);
   XML_SetElementHandler(parser, open_element, close_element);
   XML_SetCharacterDataHandler(parser, take_text);
+  XML_SetStartDoctypeDeclHandler(parser, stop_at_doctype);
   XML_Parse(parser, text, (int)strlen(text), true);
   const enum XML_Error error = XML_GetErrorCode(parser);
   XML_ParserFree(parser);
+  if (error == XML_ERROR_ABORTED)
+    return fw_refuse("%s: its %s record has declarations in a DOCTYPE; it takes plain elements", file->path,
+                     type);
   return error ? fw_refuse("%s: its %s record is not XML: %s", file->path, type, XML_ErrorString(error))
                : FW_OK;
 }

@@ -9,21 +9,51 @@
 #include <string.h>
 
 enum { COLD, HOT };
+enum { MOST_WILD_NAMES = 2 }; // in a pattern's path; more could walk a whole file system
+
+static const char wildcards[] = "*?[";
 
 static int in_numeric_order(const void *first, const void *second) {
   return strverscmp(*(char *const *)first, *(char *const *)second);
 }
 
+static int count_wild_names(const char *path) {
+  int count = 0;
+  for (const char *wild = strpbrk(path, wildcards); wild; wild = strpbrk(strchrnul(wild, '/'), wildcards))
+    count++;
+  return count;
+}
+
+// Folders that exist are taken as they are spelt, whatever characters they have.
+static fw_status glob_pattern_of(struct fw_arena *arena, const struct fw_node *pattern, char **escaped) {
+  const char *text = pattern->text, *rest = text;
+  for (const char *slash = strchr(text + 1, '/');
+       slash && fw_file_bytes(fw_format(arena, "%.*s", (int)(slash - text), text)) >= 0;
+       slash = strchr(slash + 1, '/'))
+    rest = slash;
+  if (count_wild_names(rest) > MOST_WILD_NAMES)
+    return fw_refuse("%s: %s has wildcards in more than %d of its names; give a list of patterns instead",
+                     pattern->place, text, MOST_WILD_NAMES);
+  char *end = *escaped = FW_NEW(arena, char, 2 * strlen(text) + 1);
+  for (; text < rest; *end++ = *text++)
+    if (*text == '\\' || strchr(wildcards, *text))
+      *end++ = '\\';
+  stpcpy(end, rest);
+  return FW_OK;
+}
+
 // The names one after another, each with its NUL. A file that is still being written is left out.
 static fw_status match_pattern(struct fw_arena *arena, const struct fw_node *pattern, char **names,
                                size_t *bytes) {
-  glob_t found = {0};
-  if (fw_file_bytes(pattern->text) >= 0 || !strpbrk(pattern->text, "*?[")) {
+  if (fw_file_bytes(pattern->text) >= 0 || !count_wild_names(pattern->text)) {
     *names = (char *)pattern->text;
     *bytes = strlen(*names) + 1;
     return FW_OK;
   }
-  if (glob(pattern->text, GLOB_NOSORT, NULL, &found) == 0)
+  glob_t found = {0};
+  char *escaped = NULL;
+  FW_TRY(glob_pattern_of(arena, pattern, &escaped));
+  if (glob(escaped, GLOB_NOSORT, NULL, &found) == 0)
     qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, in_numeric_order);
   for (size_t i = 0; i < found.gl_pathc; i++)
     *bytes += strlen(found.gl_pathv[i]) + 1;
@@ -48,8 +78,8 @@ static fw_status add_file(struct fw_job *job, const char *path, const char *plac
   if (lattice_inspect_file(path, &file->header, &identity) != FW_OK)
     return fw_refuse("%s: %s", place, fw_message());
   fw_remember_input(&job->inputs, path, identity);
-  if (given->file_count ==
-      1) // so that a chain that goes on from another's file does not draw its numbers again
+  // A chain that goes on from another's file must not draw its numbers again.
+  if (given->file_count == 1)
     given->seed += identity;
   if (!given->size[0])
     memcpy(given->size, file->header.size, sizeof given->size);

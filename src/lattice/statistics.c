@@ -6,6 +6,7 @@
 #include <math.h>
 
 enum { FEWEST_BINS = 20, MOST_BINS = 200, BISECTIONS = 100 };
+enum { SINGLE_LAGS = 256 }; // later ones are sampled, so that a series that drifts costs no more than N log N
 static const double heaviest_mass = 30, flow_scale = 0.3;
 
 static double autocovariance(const double *deviations, int64_t count, int64_t lag) {
@@ -27,10 +28,10 @@ struct lattice_average lattice_average_of(const double *values, int64_t count, i
     deviations[i] = values[i * stride] - mean;
   const double variance = autocovariance(deviations, count, 0);
   double tau = 0.5;
-  for (int64_t window = 1; variance > 0 && window <= count / 2; window++) {
-    tau += autocovariance(deviations, count, window) / variance;
-    if ((double)window >= 6 * tau)
-      break;
+  for (int64_t window = 0; variance > 0 && window < count / 2 && (double)window < 6 * tau;) {
+    const int64_t lags = 1 + window / SINGLE_LAGS * 2; // the middle one stands for all
+    tau += (double)lags * autocovariance(deviations, count, window + (lags + 1) / 2) / variance;
+    window += lags;
   }
   // The noise of a short series can take tau to zero and below, so it never counts as better than
   // independent.

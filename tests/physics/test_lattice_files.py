@@ -1,5 +1,6 @@
 """NERSC and ILDG files, against an independent reader and writer."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,15 @@ def test_a_pattern_is_measured_in_numeric_order_and_resumes_past_a_mended_file()
     assert_allclose(results["series/plaquette"], [tools.plaquette(links) for links in fields.values()])
 
 
+def test_a_pattern_is_matched_within_a_folder_whose_name_looks_like_one(run):
+    for folder in ("beta[6]/a", "beta[6]/b", "beta6/c"):
+        Path(folder).mkdir(parents=True)
+        tools.write_nersc(f"{folder}/cfg.1", LINKS)
+    results = run(program.case_file(case(start="*/cfg.?"), "beta[6]/case.yaml"))
+    assert [name.decode().split("/")[-2] for name in results["measurements/file"]] == ["a", "b"]
+    assert "wildcards in more than 2" in refusal(case(start="*/*/cfg.?"))
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -83,6 +93,7 @@ def test_a_wrong_header_is_refused(changes, message):
         ("ildg-binary-data", lambda data: data[:-8], "calls for"),
         ("ildg-format", lambda text: text.replace(b"su3", b"su2"), "not su3gauge"),
         ("ildg-format", lambda text: text[:30], "is not XML"),
+        ("ildg-format", lambda text: b'<!DOCTYPE a [<!ENTITY b "c">]>' + text, "in a DOCTYPE"),
         ("scidac-checksum", lambda text: text.replace(b"sumb", b"sumc"), "sumb"),
     ],
 )
@@ -111,6 +122,8 @@ def test_files_that_do_not_suit_the_case_are_refused():
     assert "which is odd" in refusal(case(start=tools.write_nersc("odd", LINKS[:, :3])))
     assert "but the case has [4, 4, 4, 4]" in refusal(case(start=good, size=[4] * 4))
     assert "starts from one file" in refusal(case(start=[good, good], beta=6, update={}))
+    os.mkfifo("pipe")
+    assert "too short" in refusal(case(start="pipe"))
     assert "cannot open" in refusal(case(start="absent"))
     assert "neither a NERSC file" in refusal(case(start="case-under-test.yaml"))
 

@@ -16,6 +16,16 @@ TEST(an_autoregressive_series_has_its_known_tau_and_error) {
   assert_true(isnan(lattice_average_of(values, 1, 1).error));
 }
 
+// Its autocorrelation is a cosine, whose sum has fallen to a sixth of the window where sin(x) = x / 6.
+TEST(a_slow_wave_has_its_known_tau) {
+  const int64_t count = 100000;
+  const double frequency = 2 * M_PI / 5000, x = 2.678783;
+  double *values = FW_NEW(arena, double, count);
+  for (int64_t i = 0; i < count; i++)
+    values[i] = sin(frequency * (double)i);
+  assert_near(lattice_average_of(values, count, 1).tau_int * frequency, x / 6, 0.03);
+}
+
 static double thrice_the_second(const double *means, const void *context) {
   return 3 * means[1];
 }
