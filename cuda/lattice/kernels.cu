@@ -1,38 +1,44 @@
-#include "cuda/lattice/loops.cuh"
+#include "cuda/lattice/walk.cuh"
 #include "lattice/scalars.h"
 
 #if FW_BITS == 64
-enum { FOLD_THREADS = 256 };
+enum { FOLD_THREADS = 256, STEP_THREADS = 1024 };
 
-// Leaves the sums of this block's group in the first LATTICE_SUMS of `totals`, for all its threads to see.
-static __device__ void fold_group(const double *rows, int count, double *totals) {
+// Gives the sums of this block's group to its first LATTICE_SUMS threads.
+template <int threads> static __device__ double fold_group(const double *rows, int count) {
+  __shared__ double of_warps[threads / LATTICE_WARP][LATTICE_SUMS];
   const double *group = rows + (int64_t)blockIdx.x * count * LATTICE_SUMS;
   double total = 0;
-#pragma unroll 8
-  for (int i = threadIdx.x; i < count * LATTICE_SUMS; i += FOLD_THREADS)
+#pragma unroll 16
+  for (int i = threadIdx.x; i < count * LATTICE_SUMS; i += threads)
     total += group[i];
-  totals[threadIdx.x] = total;
+  for (int distance = LATTICE_SUMS; distance < LATTICE_WARP; distance *= 2)
+    total += __shfl_xor_sync(whole_warp, total, distance);
+  if (threadIdx.x % LATTICE_WARP < LATTICE_SUMS)
+    of_warps[threadIdx.x / LATTICE_WARP][threadIdx.x % LATTICE_WARP] = total;
   __syncthreads();
-  for (int half = FOLD_THREADS / 2; half >= LATTICE_SUMS; half /= 2) {
-    if (threadIdx.x < half)
-      totals[threadIdx.x] += totals[threadIdx.x + half];
-    __syncthreads();
-  }
+  for (int warp = 1; threadIdx.x < LATTICE_SUMS && warp < threads / LATTICE_WARP; warp++)
+    total += of_warps[warp][threadIdx.x];
+  return total;
 }
 
 static __global__ void fold_kernel(const double *rows, int count, double *sums) {
-  __shared__ double totals[FOLD_THREADS];
   fw_await_earlier_kernels();
-  fold_group(rows, count, totals);
+  fw_admit_next_kernel();
+  const double total = fold_group<FOLD_THREADS>(rows, count);
   if (threadIdx.x < LATTICE_SUMS)
-    sums[(int64_t)blockIdx.x * LATTICE_SUMS + threadIdx.x] = totals[threadIdx.x];
+    sums[(int64_t)blockIdx.x * LATTICE_SUMS + threadIdx.x] = total;
 }
 
-static __global__ void step_kernel(const double *rows, int count, lattice_step which,
-                                   lattice_scalars *scalars) {
-  __shared__ double totals[FOLD_THREADS];
+static __global__ void __launch_bounds__(STEP_THREADS)
+    step_kernel(const double *rows, int count, lattice_step which, lattice_scalars *scalars) {
+  __shared__ double totals[LATTICE_SUMS];
   fw_await_earlier_kernels();
-  fold_group(rows, count, totals);
+  fw_admit_next_kernel();
+  const double total = fold_group<STEP_THREADS>(rows, count);
+  if (threadIdx.x < LATTICE_SUMS)
+    totals[threadIdx.x] = total;
+  __syncwarp();
   if (threadIdx.x == 0)
     take_scalar_step(&scalars[blockIdx.x], totals, which);
 }
@@ -43,7 +49,7 @@ static fw_status fold(fw_stream *stream, const double *rows, int groups, int cou
 
 static fw_status step(fw_stream *stream, const double *rows, int batch, int count, lattice_step which,
                       lattice_scalars *scalars) {
-  return fw_launch_early(step_kernel, batch, FOLD_THREADS, 0, stream, rows, count, which, scalars);
+  return fw_launch_early(step_kernel, batch, STEP_THREADS, 0, stream, rows, count, which, scalars);
 }
 #endif
 

@@ -1,4 +1,4 @@
 #define LATTICE_PACKED
-#include "cuda/lattice/loops.cuh"
+#include "cuda/lattice/walk.cuh"
 
 #include "lattice/tables.h"

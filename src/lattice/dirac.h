@@ -107,7 +107,7 @@ FW_KERNEL_INLINE real boundary_sign(const struct site *site, const struct lattic
 // What the compiler may know of a hop. H^+ differs from H by the sign of gamma, `orientation`.
 struct hop_kind {
   real orientation;
-  bool has_flux, has_faces;
+  bool has_packed_links, has_flux, has_faces;
 };
 
 // That of the boundary, and in time that of spinors which are kept multiplied by a power of field->rise.
@@ -136,6 +136,16 @@ FW_KERNEL_INLINE void read_half(struct half_spinor *half, const struct site *sit
   }
 }
 
+FW_KERNEL_INLINE void read_hop_link(struct matrix *u, const struct site *site, const struct lattice_hop *with,
+                                    struct place place, int mu, struct hop_kind kind) {
+#ifdef LATTICE_PACKED
+  if (kind.has_packed_links)
+    read_packed_link(u, site, with->packed_links, place, mu);
+  else
+#endif
+    unfold_link(u, site, with->field.links, link_cell(site, place, mu), place.patch);
+}
+
 // Adds the hop from one side. The lower spins of `sum` still lack the orientation.
 FW_KERNEL_INLINE void add_hop(struct spinor *sum, const struct site *site, const struct lattice_hop *with,
                               int mu, int side, struct hop_kind kind) {
@@ -150,7 +160,7 @@ FW_KERNEL_INLINE void add_hop(struct spinor *sum, const struct site *site, const
     }
   }
   struct matrix u;
-  unfold_link(&u, site, with->field.links, link_cell(site, link_place, mu), link_place.patch);
+  read_hop_link(&u, site, with, link_place, mu, kind);
   const lanes factor = lanes_of(hop_factor(site, &with->field, mu, side, kind.orientation));
   FOR_3(i) {
     FW_UNROLL
@@ -165,9 +175,8 @@ FW_KERNEL_INLINE void add_hop(struct spinor *sum, const struct site *site, const
   }
 }
 
-FW_KERNEL_INLINE void hop_with(const struct site *site, const struct lattice_hop *with, real orientation,
-                               bool has_flux, bool has_faces, lanes *sums) {
-  const struct hop_kind kind = {orientation, has_flux, has_faces};
+FW_KERNEL_INLINE void hop_with(const struct site *site, const struct lattice_hop *with, struct hop_kind kind,
+                               lanes *sums) {
   const real factor = (real)with->factor;
   struct spinor out, spare;
   FOR_SPINOR(k) out.at[k] = c_constant(-0.0, -0.0); // adding to this zero takes no instruction
@@ -176,7 +185,7 @@ FW_KERNEL_INLINE void hop_with(const struct site *site, const struct lattice_hop
     add_hop(&out, site, with, mu, 1, kind);
     add_hop(&out, site, with, mu, -1, kind);
   }
-  FOR_SPINOR(k) out.at[k] = c_scaled(lanes_of(k < 6 ? factor : factor * orientation), out.at[k]);
+  FOR_SPINOR(k) out.at[k] = c_scaled(lanes_of(k < 6 ? factor : factor * kind.orientation), out.at[k]);
   if (FW_BITS == 64 && with->subtract) {
     const struct spinor *subtract = read_own(site, with->subtract, &spare);
     FOR_SPINOR(k) out.at[k] = c_sum(out.at[k], c_negated(subtract->at[k]));
@@ -192,16 +201,29 @@ FW_KERNEL_INLINE void hop_with(const struct site *site, const struct lattice_hop
   write_spinor(site, with->out, &out);
 }
 
-// A GPU loads ahead only within straight code, so it has a copy of the hops for each usual kind.
+FW_KERNEL_INLINE struct hop_kind kind_of(const struct lattice_hop *with, bool has_faces) {
+  const struct hop_kind kind = {with->is_adjoint ? REAL(-1) : REAL(1),
+                                (int)SPINOR_STORED_REALS < LATTICE_SPINOR_REALS && with->packed_links,
+                                with->field.phases != NULL, has_faces};
+  return kind;
+}
+
+// A GPU loads ahead only within straight code, so it has a copy of the hops for each kind without a flux.
 FW_KERNEL_INLINE void hop_at(const struct site *site, const struct lattice_hop *with, lanes *sums) {
-  if (FW_LANES == 1 && !with->field.phases && !with->is_adjoint)
-    hop_with(site, with, 1, false, false, sums);
-  else if (FW_LANES == 1 && !with->field.phases)
-    hop_with(site, with, -1, false, false, sums);
+  const struct hop_kind kind = kind_of(with, false);
+  const struct hop_kind plain[2][2] = {{{1, false}, {-1, false}}, {{1, true}, {-1, true}}};
+  if (FW_LANES > 1 || kind.has_flux)
+    hop_with(site, with, kind, sums);
+  else if (kind.has_packed_links && with->is_adjoint)
+    hop_with(site, with, plain[1][1], sums);
+  else if (kind.has_packed_links)
+    hop_with(site, with, plain[1][0], sums);
+  else if (with->is_adjoint)
+    hop_with(site, with, plain[0][1], sums);
   else
-    hop_with(site, with, with->is_adjoint ? -1 : 1, with->field.phases != NULL, false, sums);
+    hop_with(site, with, plain[0][0], sums);
 }
 
 FW_KERNEL_INLINE void rim_hop_at(const struct site *site, const struct lattice_hop *with, lanes *sums) {
-  hop_with(site, with, with->is_adjoint ? -1 : 1, with->field.phases != NULL, true, sums);
+  hop_with(site, with, kind_of(with, true), sums);
 }

@@ -73,8 +73,7 @@ static void cover_plane(struct lattice_layout *layout, struct lattice_patches *p
       const int next_x = x + across + i % 3 - 1, next_y = y + down + i / 3 - 1;
       const int turns_x = next_x / across - 1, turns_y = next_y / down - 1;
       patches->crossings[i].lane[lane] = next_x % across + across * (next_y % down);
-      add_shift(&patches->crossings[i], lane,
-                (turns_x * overlap_x + turns_y * overlap_y * width) / 2);
+      add_shift(&patches->crossings[i], lane, (turns_x * overlap_x + turns_y * overlap_y * width) / 2);
     }
   }
 }

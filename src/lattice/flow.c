@@ -1,6 +1,6 @@
 #include "lattice/flow.h"
 
-#include "lattice/loops.h"
+#include "lattice/observables.h"
 
 // Luescher's third-order scheme, in the form that keeps one generator: X = keep X + weight Z, then U = exp(X)
 // U.

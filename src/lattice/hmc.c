@@ -1,7 +1,7 @@
 #include "lattice/hmc.h"
 
 #include "lattice/dice.h"
-#include "lattice/loops.h"
+#include "lattice/observables.h"
 
 #include <math.h>
 

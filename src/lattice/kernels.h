@@ -83,7 +83,7 @@ struct lattice_motion {
   struct lattice_dice dice;
 };
 
-// Between the precisions, whose layouts differ.
+// Between the precisions, whose layouts differ, or from whole links to packed ones.
 struct lattice_conversion {
   void *out;
   const void *in;
@@ -140,7 +140,8 @@ struct lattice_hop {
   struct lattice_quark_links field;
   double factor;
   bool is_adjoint;
-  void *faces; // half spinors of `in`, to and from other ranks
+  void *faces;              // half spinors of `in`, to and from other ranks
+  const void *packed_links; // which a hop of packed spinors takes instead of the field's; or NULL
 };
 
 // Each takes a lattice_hop.
@@ -225,6 +226,7 @@ struct lattice_iteration_kernels {
 FW_DECLARE_KERNELS(lattice_iteration_kernels);
 
 struct lattice_packed_kernels {
-  struct lattice_iteration_kernels kernels;
+  struct lattice_iteration_kernels iteration;
+  lattice_kernel *pack_links; // lattice_conversion
 };
 FW_DECLARE_KERNELS(lattice_packed_kernels);

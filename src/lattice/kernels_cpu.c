@@ -1,5 +1,5 @@
-#include "lattice/loops_cpu.h"
 #include "lattice/scalars.h"
+#include "lattice/walk_cpu.h"
 
 #if FW_BITS == 64
 static fw_status fold(struct fw_stream *stream, const double *rows, int groups, int count, double *sums) {

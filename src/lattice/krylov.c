@@ -14,7 +14,7 @@ enum {
   LONG_KERNEL_SITES = 1 << 21, // from which it does not
   MOST_BETWEEN_UPDATES = 64,
   MOST_IDLE_UPDATES = 6, // in a row that bring no better true residual
-  MOST_UNFOLDED_ROWS = 1024,
+  MOST_UNFOLDED_ROWS = 2048,
 };
 
 // How far the iterated norm may fall before it is replaced, by storage.
@@ -231,9 +231,14 @@ static fw_status add_correction(struct solve *solve) {
 
 static fw_status start_from_zero(struct solve *solve) {
   const struct lattice_domain *domain = solve->quarks->domain;
-  FW_TRY(fw_stream_clear(domain->stream, solve->system->solution.at[0],
-                         lattice_spinor_bytes(domain, solve->system->batch)));
-  return find_true_residual(solve);
+  const struct lattice_system *system = solve->system;
+  const size_t bytes = lattice_spinor_bytes(domain, system->batch);
+  FW_TRY(fw_stream_clear(domain->stream, system->solution.at[0], bytes));
+  if (system->source.at[1])
+    return find_true_residual(solve);
+  memcpy(solve->true_norms, solve->source_norms, sizeof solve->true_norms);
+  solve->worst = 1;
+  return fw_stream_copy(domain->stream, solve->quarks->residual, system->source.at[0], bytes);
 }
 
 // Ends when the system is solved, the method stalls or breaks down, or the iterations reach `last`.

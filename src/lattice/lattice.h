@@ -1,7 +1,7 @@
 // The solver's own state, for the files that make it up.
 #pragma once
 
-#include "lattice/loops.h"
+#include "lattice/observables.h"
 #include "lattice/parameters.h"
 #include "lattice/propagators.h"
 

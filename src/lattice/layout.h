@@ -4,8 +4,8 @@
 // has a ghost plane at each end. On the CPU a plane is covered with equal patches, one for each lane of a
 // vector, so that a site of the patch stands for a vector of sites. Spare lanes repeat the first patches, and
 // where the last patch reaches round the plane it repeats the first one's sites; kernels keep such repeats
-// equal, and sums leave them out. On the GPU a plane is one patch. Sites are gathered in tiles, of a vector or
-// a warp, which hold each word of all their sites side by side. The members of a batch of fields alternate
+// equal, and sums leave them out. On the GPU a plane is one patch. Sites are gathered in tiles, of a vector
+// or a warp, which hold each word of all their sites side by side. The members of a batch of fields alternate
 // tile by tile.
 #pragma once
 
@@ -21,6 +21,7 @@ enum { LATTICE_MOST_EXTENT = 4096, LATTICE_MOST_LANES = 16, LATTICE_WARP = 32, L
 
 // Reals a site. A link keeps its first two rows.
 enum { LATTICE_LINK_REALS = 12, LATTICE_ALGEBRA_REALS = 8, LATTICE_SPINOR_REALS = 24 };
+enum { LATTICE_PACKED_LINK_REALS = LATTICE_LINK_REALS / 2 };
 
 // Where each lane finds a site of the patch at (dx, dy) from its own.
 struct lattice_crossing {

@@ -1,4 +1,4 @@
 #define LATTICE_PACKED
-#include "lattice/loops_cpu.h"
+#include "lattice/walk_cpu.h"
 
 #include "lattice/tables.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 
 enum { EXACT_VECTORS = 5, ITERATED_VECTORS = 6 };
+enum { MOST_BATCH_ON_PACKED_LINKS = 2 }; // more members share their links so well that unpacking does not pay
 
 size_t lattice_spinor_bytes(const struct lattice_domain *domain, int batch) {
   return lattice_array_bytes(&domain->layouts[FW_DOUBLE], batch * LATTICE_SPINOR_REALS);
@@ -17,14 +18,18 @@ static size_t faces_bytes(const struct lattice_domain *domain, int batch) {
   return lattice_faces_bytes(&domain->layouts[FW_DOUBLE], batch * LATTICE_SPINOR_REALS / 2);
 }
 
+static size_t packed_links_bytes(const struct lattice_domain *domain) {
+  return lattice_field_bytes(&domain->layouts[FW_SINGLE], LATTICE_PACKED_LINK_REALS);
+}
+
 static enum fw_precision other_than(enum fw_precision precision) {
   return precision == FW_DOUBLE ? FW_SINGLE : FW_DOUBLE;
 }
 
 double lattice_quarks_bytes(const struct lattice_domain *domain, enum fw_precision precision, int batch) {
   return (double)(lattice_field_bytes(&domain->layouts[other_than(precision)], LATTICE_LINK_REALS) +
-                  EXACT_VECTORS * lattice_spinor_bytes(domain, batch) + faces_bytes(domain, batch) +
-                  iterated_bytes(domain, ITERATED_VECTORS * batch + 1));
+                  packed_links_bytes(domain) + EXACT_VECTORS * lattice_spinor_bytes(domain, batch) +
+                  faces_bytes(domain, batch) + iterated_bytes(domain, ITERATED_VECTORS * batch + 1));
 }
 
 fw_status lattice_spinors_create(const struct lattice_domain *domain, int batch,
@@ -56,11 +61,14 @@ fw_status lattice_quarks_create(struct lattice_quarks *quarks, const struct latt
   *quarks = (struct lattice_quarks){options, domain};
   quarks->fields[field->precision] = field;
   quarks->fields[other_than(field->precision)] = &quarks->converted;
-  quarks->kernels[LATTICE_IN_HALF] =
-      &FW_PICK_KERNELS(lattice_packed_kernels, device->instructions, FW_SINGLE)->kernels;
+  const struct lattice_packed_kernels *packed =
+      FW_PICK_KERNELS(lattice_packed_kernels, device->instructions, FW_SINGLE);
+  quarks->pack_links = packed->pack_links;
+  quarks->kernels[LATTICE_IN_HALF] = &packed->iteration;
   quarks->kernels[LATTICE_IN_SINGLE] =
       FW_PICK_KERNELS(lattice_iteration_kernels, device->instructions, FW_SINGLE);
   FW_TRY(lattice_field_create(&quarks->converted, domain, other_than(field->precision)));
+  FW_TRY(fw_device_allocate(device, &quarks->packed_links, packed_links_bytes(domain)));
   FW_TRY(lattice_flux_phases(domain, options.flux, &quarks->phases));
   FW_TRY(lattice_spinors_create(domain, options.most_batch, &quarks->source));
   FW_TRY(lattice_spinors_create(domain, options.most_batch, &quarks->solution));
@@ -76,7 +84,12 @@ fw_status lattice_quarks_create(struct lattice_quarks *quarks, const struct latt
 }
 
 fw_status lattice_quarks_follow_links(struct lattice_quarks *quarks) {
-  return lattice_copy_field(&quarks->converted, quarks->fields[other_than(quarks->converted.precision)]);
+  const struct lattice_field *single = quarks->fields[FW_SINGLE];
+  const int *stored = single->layout->stored;
+  const struct lattice_region with_ghosts = {0, 0, stored[LATTICE_Z], stored[LATTICE_T], 1, 1};
+  FW_TRY(lattice_copy_field(&quarks->converted, quarks->fields[other_than(quarks->converted.precision)]));
+  return lattice_run_on(quarks->pack_links, lattice_launch_on_links(single), with_ghosts,
+                        &(struct lattice_conversion){quarks->packed_links, single->links});
 }
 
 struct lattice_quark_links lattice_quark_links_in(const struct lattice_quarks *quarks,
@@ -98,6 +111,8 @@ fw_status lattice_hop(struct lattice_quarks *quarks, enum lattice_storage storag
                       struct lattice_launch launch, struct lattice_hop hop) {
   hop.field = lattice_quark_links_in(quarks, precision_of(storage));
   hop.faces = quarks->faces;
+  if (storage == LATTICE_IN_HALF && launch.batch <= MOST_BATCH_ON_PACKED_LINKS)
+    hop.packed_links = quarks->packed_links;
   return lattice_share_and_hop(quarks->domain,
                                storage == LATTICE_IN_DOUBLE ? &quarks->domain->exact->hop
                                                             : &quarks->kernels[storage]->hop,

@@ -31,6 +31,8 @@ struct lattice_quarks {
   struct lattice_domain *domain;
   const struct lattice_field *fields[2]; // by precision: the chain's own, and `converted`
   struct lattice_field converted;
+  void *packed_links;
+  lattice_kernel *pack_links;
   const struct lattice_iteration_kernels *kernels[2]; // by storage
   const double *phases;                               // of the flux that is in use
   double lift; // spinors are kept multiplied by exp(lift d), where d is their distance in time from 0

@@ -8,13 +8,11 @@
 #define LATTICE_ROUTINE FW_KERNEL_INLINE
 #define LANE(vector, lane) (vector)
 #define LATTICE_ACROSS_LANES
-typedef uint32_t word_lanes;
 #else
 // Matrices do not fit a CPU's registers, so calls cost nothing, and they keep the code within its cache.
 #define LATTICE_ROUTINE static __attribute__((noinline, unused))
 #define LANE(vector, lane) (vector)[lane]
 #define LATTICE_ACROSS_LANES _Pragma("GCC unroll 1") // left whole for the vectoriser
-typedef uint32_t word_lanes __attribute__((vector_size(FW_LANES * 4)));
 #endif
 
 struct site {

@@ -20,17 +20,9 @@ FW_KERNEL_INLINE struct cell spinor_cell(struct place place, int reals, int batc
 // is too large by `zero`.
 #ifdef LATTICE_PACKED
 
-// A packed number is the lower half of a float's bits. The upper half is the same for the whole site, so that
-// unpacking takes no conversion: it joins the halves, and subtracts the float that stands for zero.
-enum { PACKED_ZERO = 0x8000, PACKED_MASK = 0xffff, SPINOR_STORED_REALS = 13, HALF_SPINOR_STORED_REALS = 7 };
+#include "lattice/packing.h"
 
-FW_KERNEL_INLINE word_lanes words_of(lanes value) {
-  return (word_lanes)lanes_to_bits(value);
-}
-
-FW_KERNEL_INLINE lanes lanes_of_words(word_lanes words) {
-  return lanes_from_bits((lane_bits)words);
-}
+enum { SPINOR_STORED_REALS = 13, HALF_SPINOR_STORED_REALS = 7 }; // the last holds the upper half
 
 FW_KERNEL_INLINE const complex_lanes *read_raised(const struct site *site, const void *field,
                                                   struct cell cell, int patch, int count,
@@ -38,12 +30,10 @@ FW_KERNEL_INLINE const complex_lanes *read_raised(const struct site *site, const
   lanes spare_words[SPINOR_STORED_REALS];
   const lanes *packed = read_cell(site, field, cell, patch, spare_words);
   const word_lanes upper = words_of(packed[count]);
-  *zero = lanes_of_words(upper + PACKED_ZERO);
+  *zero = packed_zero(upper);
   FW_UNROLL
-  for (int k = 0; k < count; k++) {
-    const word_lanes pair = words_of(packed[k]);
-    spare[k] = c_of(lanes_of_words((pair & PACKED_MASK) | upper), lanes_of_words((pair >> 16) + upper));
-  }
+  for (int k = 0; k < count; k++)
+    spare[k] = unpack_raised(packed[k], upper);
   return spare;
 }
 
@@ -54,7 +44,7 @@ FW_KERNEL_INLINE const complex_lanes *read_numbers(const struct site *site, cons
   read_raised(site, field, cell, patch, count, spare, &zero);
   FW_UNROLL
   for (int k = 0; k < count; k++)
-    spare[k] = c_of(spare[k].re - zero, spare[k].im - zero);
+    spare[k] = lowered(spare[k], zero);
   return spare;
 }
 
@@ -65,11 +55,9 @@ FW_KERNEL_INLINE void write_numbers(void *field, struct cell cell, int count, co
     largest = lanes_max(lanes_max(lanes_abs(numbers[k].re), lanes_abs(numbers[k].im)), largest);
   // The float whose last place is 2^-15 of the next power of two. The margin keeps rounding below that power.
   const word_lanes upper = ((words_of(largest * REAL(1.0001)) >> FW_MANTISSA_BITS) + 9) << FW_MANTISSA_BITS;
-  const lanes zero = lanes_of_words(upper + PACKED_ZERO);
   FW_UNROLL
   for (int k = 0; k < count; k++)
-    packed[k] =
-        lanes_of_words((words_of(numbers[k].re + zero) & PACKED_MASK) | words_of(numbers[k].im + zero) << 16);
+    packed[k] = pack(numbers[k], upper);
   packed[count] = lanes_of_words(upper);
   write_cell(field, cell, packed);
 }

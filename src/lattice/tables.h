@@ -27,7 +27,8 @@ LATTICE_KERNEL(advance, lattice_vectors, false, 3, 3)
 #endif
 
 #ifdef LATTICE_PACKED
-FW_DEFINE_KERNELS(lattice_packed_kernels) = {ITERATION_KERNELS};
+LATTICE_KERNEL(pack_links, lattice_conversion, false, 1, 1)
+FW_DEFINE_KERNELS(lattice_packed_kernels) = {ITERATION_KERNELS, pack_links_over_sites};
 #else
 #if FW_BITS == 32
 FW_DEFINE_KERNELS(lattice_iteration_kernels) = ITERATION_KERNELS;

@@ -12,7 +12,9 @@ from lattice_tools import GPU_IF_LONG, assert_average, case, on_split
 from program import CONFIG, assert_same_bits, fieldwork, refusal
 
 
-@pytest.mark.parametrize("size", [[2, 2, 2, 2], [6, 10, 2, 4], [16, 8, 4, 2], [12, 20, 2, 6], [22, 22, 2, 2]], ids=str)
+@pytest.mark.parametrize(
+    "size", [[2, 2, 2, 2], [6, 10, 2, 4], [16, 8, 4, 2], [12, 20, 2, 6], [22, 22, 2, 2]], ids=str
+)
 @GPU_IF_LONG
 def test_loops_on_any_shape(run, device, size):
     links = tools.random_links(size, seed=1)
@@ -210,7 +212,7 @@ def test_bench_times_the_parts_of_a_case_with_quarks(device):
     ]
     timed = json.loads(fieldwork("bench", CONFIG / "bench/lattice_quarks.yaml", *words).stdout)
     assert timed["work"] == 2 * 5 * 4 * 256
-    for name in ("dslash", "dslash_in_solve", "solve", "solve_one"):
+    for name in ("dslash", "dslash_in_solve", "solve", "dslash_in_solve_one", "solve_one"):
         part = timed["parts"][name]
         assert part["unit"] == "flop" and part["rate"] > 0 and part["work"] % (1320 * 128) == 0
 

@@ -22,6 +22,10 @@ def dense_pion(kappa, flux=0, time_sign=-1):
     return (abs(tools.propagator(LINKS, kappa, flux, time_sign)) ** 2).sum(1)
 
 
+def iterations_of(results):
+    return float(re.search(r"of (\S+) iterations", results.stdout)[1])
+
+
 def pion_case(**quarks):
     return case(start=tools.write_nersc("u", LINKS), quarks=quarks, measure={"pion": True})
 
@@ -47,7 +51,7 @@ def test_a_split_with_blocks_of_one_plane_and_periodic_time(run, device):
     [
         ([3, 1], {"iterate_in": "half", "batch": 5, "solver": "cg"}),
         ([1, 3], {"iterate_in": "single", "batch": 12}),
-        ([2, 3], {"iterate_in": "half", "batch": 3}),
+        ([2, 3], {"iterate_in": "half", "batch": 2}),
     ],
     ids=str,
 )
@@ -58,8 +62,17 @@ def test_uneven_blocks_with_an_interior_iterate_as_one_does(run, device, split, 
     given = case(start=start, quarks={"kappa": 0.12, "flux": 1} | quarks, measure={"pion": True})
     whole, parts = run(given, device=device), run(given, f"split={split}", device=device, **on_split(split))
     assert_allclose(parts["measurements/pion"], whole["measurements/pion"], rtol=1e-7)
-    iterations = [float(re.search(r"of (\S+) iterations", one.stdout)[1]) for one in (whole, parts)]
-    assert abs(iterations[1] - iterations[0]) < 0.15 * iterations[0]
+    assert abs(iterations_of(parts) - iterations_of(whole)) < 0.15 * iterations_of(whole)
+
+
+@pytest.mark.parametrize("spread", [1e-9, 0.25], ids=["unit", "random"])
+def test_links_in_16_bits_cost_few_more_iterations(run, device, spread):
+    """The true residual would hide wrong ones too. Unit links lie at the end of their range."""
+    start = tools.write_nersc("u", tools.random_links([6, 4, 4, 8], seed=9, spread=spread))
+    given = case(start=start, quarks={"kappa": 0.11, "batch": 1}, measure={"condensate": {"vectors": 3}})
+    half, single = (run(given, f"quarks.iterate_in={kind}", device=device) for kind in ("half", "single"))
+    assert iterations_of(half) < 1.3 * iterations_of(single)
+    assert_allclose(half["measurements/condensate"], single["measurements/condensate"], rtol=1e-9)
 
 
 @pytest.mark.parametrize(("solver", "split"), [("bicgstab", [1, 1]), ("cg", [1, 2])], ids=str)

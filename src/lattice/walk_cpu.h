@@ -48,13 +48,13 @@ static void visit_plane(const struct lattice_launch *launch, const void *operand
     leave_partials(launch, z, t, totals);
 }
 
-enum { FEWEST_THREADED_VISITS = 256 };
+enum { MOST_UNTHREADED_VISITS = 64 }; // whose hops take about 20 microseconds
 
 static fw_status visit_region(const struct lattice_launch *launch, const void *operands, site_work *work) {
   const struct lattice_region region = launch->region;
   const int planes = region.z_count * region.t_count;
-#pragma omp parallel for if ((int64_t)planes * launch->layout.plane_sites * launch->batch >=                 \
-                             FEWEST_THREADED_VISITS)
+  const int64_t visits = (int64_t)planes * launch->layout.plane_sites * launch->batch;
+#pragma omp parallel for if (visits > MOST_UNTHREADED_VISITS)
   for (int plane = 0; plane < planes; plane++)
     visit_plane(launch, operands, work, region.z + plane % region.z_count * region.z_step,
                 region.t + plane / region.z_count * region.t_step);

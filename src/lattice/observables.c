@@ -1,4 +1,4 @@
-#include "lattice/loops.h"
+#include "lattice/observables.h"
 
 #include <math.h>
 #include <string.h>

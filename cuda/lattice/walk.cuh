@@ -3,6 +3,10 @@
 //
 // The grid runs through all t for one band of z before it takes the next. A band is thin enough that a slice
 // of it is still in the cache when the next slice but one needs it.
+//
+// A lattice that fits in the cache waits for that cache instead. Without a batch, the warps of a block then
+// take the same tile of a square of planes in z and t, which have more neighbours in common than those in a
+// row.
 #pragma once
 
 #include "core/counts.h"
@@ -10,6 +14,7 @@
 #include "lattice/spinors.h"
 
 enum { THREADS = 128, WARPS = THREADS / LATTICE_WARP, BAND_SLICE_BYTES = 10 << 20, THINNEST_BAND = 4 };
+enum { CACHE_BYTES = 50 << 20 };
 static const unsigned whole_warp = 0xffffffff;
 
 // Division by a multiplication, exact while number x divisor < 2^31.
@@ -29,6 +34,7 @@ struct walk {
   lattice_launch launch;
   divisor batch, plane_tiles, row_sites;
   int band_planes;
+  int square; // 1 or 0
 };
 
 static walk plan_walk(const lattice_launch *launch, dim3 *grid) {
@@ -37,11 +43,20 @@ static walk plan_walk(const lattice_launch *launch, dim3 *grid) {
   const int spinors = launch->parity == LATTICE_BOTH_PARITIES ? 0 : 2 * launch->batch;
   const int64_t plane_bytes =
       lattice_plane_bytes(layout, 8 * LATTICE_LINK_REALS + spinors * SPINOR_STORED_REALS);
-  const int bands = fw_divide_up(region.z_count, fw_max(BAND_SLICE_BYTES / plane_bytes, THINNEST_BAND));
+  const int square =
+      launch->batch == 1 && region.z_count % 2 == 0 && region.t_count % 2 == 0 &&
+      lattice_plane_bytes(layout, 8 * LATTICE_LINK_REALS) * region.z_count * region.t_count <= CACHE_BYTES;
+  const int bands =
+      square ? 1 : fw_divide_up(region.z_count, fw_max(BAND_SLICE_BYTES / plane_bytes, THINNEST_BAND));
   const int band_planes = fw_divide_up(region.z_count, bands);
-  *grid = dim3(fw_divide_up(band_planes * layout->plane_parts * launch->batch, WARPS), region.t_count, bands);
-  return {*launch, divisor_of(launch->batch), divisor_of(layout->plane_parts),
-          divisor_of(layout->stored[LATTICE_X] / 2), band_planes};
+  const int band_warps = band_planes * layout->plane_parts * launch->batch;
+  *grid = dim3(fw_divide_up(band_warps << square, WARPS), region.t_count >> square, bands);
+  return {*launch,
+          divisor_of(launch->batch),
+          divisor_of(layout->plane_parts),
+          divisor_of(layout->stored[LATTICE_X] / 2),
+          band_planes,
+          square};
 }
 
 struct visit {
@@ -55,14 +70,17 @@ static __device__ __forceinline__ visit find_visit(const walk &walk) {
   const uint3 block = launch.is_backward ? uint3{gridDim.x - 1 - blockIdx.x, gridDim.y - 1 - blockIdx.y,
                                                  gridDim.z - 1 - blockIdx.z}
                                          : blockIdx;
-  const int warp = block.x * WARPS + threadIdx.x / LATTICE_WARP;
-  const int tile_in_band = quotient(warp, walk.batch), plane = quotient(tile_in_band, walk.plane_tiles);
-  const int tile = tile_in_band - plane * walk.plane_tiles.value, z = block.z * walk.band_planes + plane;
+  const int in_block = threadIdx.x / LATTICE_WARP, warp = walk.square ? block.x : block.x * WARPS + in_block;
+  const int tile_in_band = quotient(warp, walk.batch), first_plane = quotient(tile_in_band, walk.plane_tiles);
+  const int tile = tile_in_band - first_plane * walk.plane_tiles.value;
+  const int plane = (first_plane << walk.square) + (in_block & walk.square);
+  const int z = block.z * walk.band_planes + plane,
+            t = (block.y << walk.square) + (in_block / 2 & walk.square);
   const int number = tile * LATTICE_WARP + threadIdx.x % LATTICE_WARP;
   const bool has_tile = plane < walk.band_planes && z < launch.region.z_count;
-  return {site_in_plane(
-              &launch, number, quotient(number, walk.row_sites), launch.region.z + z * launch.region.z_step,
-              launch.region.t + block.y * launch.region.t_step, warp - tile_in_band * walk.batch.value),
+  return {site_in_plane(&launch, number, quotient(number, walk.row_sites),
+                        launch.region.z + z * launch.region.z_step,
+                        launch.region.t + t * launch.region.t_step, warp - tile_in_band * walk.batch.value),
           tile, has_tile, number < launch.layout.plane_sites};
 }
 
