@@ -197,8 +197,24 @@ def on_split(split):
     return {"ranks": ranks, "env": {"OMP_NUM_THREADS": "1"} if ranks > 1 else {}}
 
 
+def cautious_error(series, least_tau):
+    """Of a short chain's mean. Its own mean takes the square of that error off each autocovariance."""
+    count, deviations = len(series), series - series.mean()
+    sums = np.cumsum(np.correlate(deviations, deviations, "full")[count - 1 :]) / (deviations @ deviations)
+    window = np.argmax(np.arange(count) >= 4 * (sums - 0.5))
+    tau = max((sums[window] - 0.5) * (1 + (2 * window + 1) / count), least_tau)
+    return np.sqrt(2 * tau * deviations.var() / (count - 2 * tau))
+
+
+def distance_in_errors(name, mean, own_error, value, error):
+    distance = abs(mean - value) / np.hypot(own_error, error)
+    print(
+        f"{name} is {mean:.7g} +- {own_error:.2g}, against {value:.7g} +- {error:.2g}: {distance:.1f} errors"
+    )
+    return distance
+
+
 def assert_average(results, name, value, error=0.0):
     """Within four combined standard errors."""
     mean, own_error = results[f"averages/{name}/mean"], results[f"averages/{name}/error"]
-    print(f"{name} is {mean} +- {own_error}, against {value} +- {error}")
-    assert abs(mean - value) < 4 * np.hypot(own_error, error)
+    assert distance_in_errors(name, mean, own_error, value, error) < 4

@@ -7,8 +7,17 @@ import subprocess
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize_scalar
 
-from lattice_tools import GPU_IF_LONG, LONG, assert_average, case, on_split
+from lattice_tools import (
+    GPU_IF_LONG,
+    LONG,
+    assert_average,
+    case,
+    cautious_error,
+    distance_in_errors,
+    on_split,
+)
 from program import PROGRAM
 
 FILES = ["toolbox_8x8x8x4.nersc", "milc_4x4x4x8.nersc", "milc_4x4x4x4.ildg"]
@@ -157,16 +166,7 @@ def test_the_other_algorithms_sample_the_same_ensemble(run, device, reference, u
 
 
 @pytest.mark.parametrize(
-    ("beta", "space", "time", "count"),
-    [
-        pytest.param(5.7, 16, 16, 1000, marks=LONG),
-        (6.0, 16, 16, 1000),
-        pytest.param(5.7, 32, 32, 250, marks=LONG),
-        (6.0, 32, 32, 250),
-        pytest.param(6.2, 32, 32, 250, marks=LONG),
-        pytest.param(5.6, 16, 4, 2000, marks=LONG),
-        (5.8, 16, 4, 2000),
-    ],
+    ("beta", "space", "time", "count"), [(6.0, 16, 16, 1000), (6.0, 32, 32, 250), (5.8, 16, 4, 2000)]
 )
 def test_large_quenched_ensembles_on_a_gpu(run, gpu, reference, beta, space, time, count):
     run_quenched(run, gpu, reference, beta, space, time, count, thermalize=150)
@@ -185,6 +185,15 @@ def test_the_small_two_flavour_ensemble(run, reference, update):
     results = run(given)
     assert_published(results, reference, flavours=2, Ns=4)
     assert_average(results, "exp_minus_delta_h", 1)
+
+
+@LONG
+@pytest.mark.parametrize(
+    ("beta", "space", "time", "count"),
+    [(5.7, 16, 16, 1000), (5.7, 32, 32, 250), (6.2, 32, 32, 250), (5.6, 16, 4, 2000)],
+)
+def test_long_runs_at_further_couplings(run, gpu, reference, beta, space, time, count):
+    run_quenched(run, gpu, reference, beta, space, time, count, thermalize=150)
 
 
 @LONG
@@ -212,8 +221,7 @@ def test_long_runs_find_the_critical_coupling(run, gpu, reference):
     found = peak(binned.sum(2))
     error = np.sqrt(bins - 1) * peak(binned.sum(2, keepdims=True) - binned).std()
     (row,) = published(reference, observable="beta_critical")
-    print(f"beta_c is {found} +- {error}")
-    assert abs(found - float(row["value"])) < 4 * np.hypot(error, float(row["error"]))
+    assert distance_in_errors("beta_c", found, error, float(row["value"]), float(row["error"])) < 4
     assert error < 0.0015
 
 
@@ -236,38 +244,65 @@ def test_long_runs_give_the_flow_scale(run, gpu, reference, beta, space, time, e
 # r0 / a. Where that is much smoother than they are, two sweeps at a lower beta roughen its short modes.
 COARSE = [(5.95, {"thermalize": 300})]
 FINE = [(6.06, {"thermalize": 400}), (5.72, {"thermalize": 1, "overrelaxation": 0})]
+# Trajectories of length 2 move those modes twice as far for their cost as those of length 1.
+TRAJECTORY = {
+    "algorithm": "hmc",
+    "length": 2,
+    "unchecked": 5,
+    "hasenbusch": 0.153,
+    "hasenbusch_steps": 1,
+    "gauge_steps": 2,
+    "force_residual": 1e-5,
+}
+LEAST_TAU = 2  # in such trajectories; a chain of some tens cannot see the tail of its autocorrelation
+PION = {"pion": {"fit": [10, 16]}}
+
+
+def pion_mass_series(correlators, first, last):
+    """Each row's share of the mass that is fitted to the mean: the jackknife's pseudo-values."""
+    count, duration = correlators.shape
+    times = np.arange(first, last + 1)
+    folded = correlators[:, times] + correlators[:, -times]
+
+    def mass(correlator):
+        def misfit(m):
+            return np.log(correlator / np.cosh(m * (times - duration / 2))).var()
+
+        return minimize_scalar(misfit, bounds=(0.01, 4), method="bounded", options={"xatol": 1e-9}).x
+
+    whole = mass(folded.mean(0))
+    without = np.array([mass(folded.sum(0) - row) for row in folded])
+    return whole + (count - 1) * (without.mean() - without)
 
 
 @LONG
 @pytest.mark.parametrize(
     ("kappa", "space", "time", "stages", "update", "measure"),
     [
-        (0.156, 12, 24, COARSE, {"thermalize": 30, "count": 100, "steps": 5, "hasenbusch": 0.15}, {}),
-        (
-            0.1575,
-            16,
-            32,
-            FINE,
-            {"thermalize": 20, "count": 50, "steps": 6},
-            {"every": 5, "pion": {"fit": [10, 16]}},
-        ),
-        (0.1575, 24, 32, FINE, {"thermalize": 15, "count": 27, "steps": 7}, {}),
+        (0.156, 12, 24, COARSE, {"thermalize": 15, "count": 75, "steps": 10, "hasenbusch": 0.15}, {}),
+        (0.1575, 16, 32, FINE, {"thermalize": 10, "count": 66, "steps": 11}, PION),
+        (0.1575, 24, 32, FINE, {"thermalize": 8, "count": 27, "steps": 14}, {}),
     ],
     ids=["12", "16", "24"],
 )
 def test_long_runs_with_two_flavours(run, gpu, reference, kappa, space, time, stages, update, measure):
-    lattice, start = case(size=[space] * 3 + [time], precision="single"), "cold"
+    lattice, start = case(size=[space] * 3 + [time], precision="single", seed=space), "cold"
     for beta, sweeps in stages:
         quenched = {"start": start, "beta": beta, "update": sweeps | {"count": 1}, "save": {"every": 1}}
         start = str(run(lattice | quenched, device=gpu).folder / "snapshots/000001.nersc")
-    hmc = {"algorithm": "hmc", "unchecked": 15, "hasenbusch": 0.153, "hasenbusch_steps": 1, "gauge_steps": 1}
-    dynamical = {
-        "start": start,
-        "beta": 5.6,
-        "update": hmc | {"force_residual": 1e-5} | update,
-        "quarks": {"kappa": kappa, "residual": 1e-8},
-        "measure": measure,
-    }
-    results = run(lattice | dynamical, device=gpu)
-    assert results["averages/acceptance/mean"] > 0.5
-    assert_published(results, reference, flavours=2, kappa=kappa, Ns=space, Nt=time)
+    dynamical = {"start": start, "beta": 5.6, "update": TRAJECTORY | update, "measure": measure}
+    results = run(lattice | dynamical | {"quarks": {"kappa": kappa, "residual": 1e-8}}, device=gpu)
+    series = {"plaquette": results["series/plaquette"]}
+    if measure:
+        series["pion_mass"] = pion_mass_series(results["measurements/pion"], *measure["pion"]["fit"])
+    acceptance = np.exp(-np.maximum(results["series/delta_h"], 0)).mean()
+    print(f"acceptance is {acceptance:.2f}")
+    distances = []
+    for row in published(reference, flavours=2, kappa=kappa, Ns=space, Nt=time):
+        name, value, error = row["observable"], float(row["value"]), float(row["error"])
+        print(f"{name} by quarters:", *(f"{part.mean():.5f}" for part in np.array_split(series[name], 4)))
+        assert_allclose(series[name].mean(), results[f"averages/{name}/mean"], rtol=1e-5)
+        own_error = cautious_error(series[name], LEAST_TAU)
+        distances.append(distance_in_errors(name, series[name].mean(), own_error, value, error))
+    assert max(distances) < 4
+    assert acceptance > 0.5
