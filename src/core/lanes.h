@@ -2,7 +2,8 @@
 //
 // Under gcc `lanes` is a vector of FW_LANES reals; under nvcc it is one real. Arithmetic and comparisons are
 // C's operators, with any operand a `real`; a comparison gives a `lane_mask`, and masks combine with & and |.
-// A lane's result never depends on the other lanes. Intrinsics stand only here and in lanes_stream.h.
+// A lane's result never depends on the other lanes. Intrinsics stand only here, in lanes_stream.h and in
+// lanes_hints.h.
 #pragma once
 
 #include "core/inline.h"
@@ -192,6 +193,17 @@ FW_INLINE lanes lanes_indices(void) {
 
 FW_INLINE real lanes_get(lanes value, int lane) {
   return value[lane];
+}
+
+// The FW_LANES values from lane `first` on, of two vectors laid end to end. For the CPU only.
+FW_INLINE lanes lanes_shifted(lanes low, lanes high, int first) {
+#ifdef __clang__
+  const lanes both[2] = {low, high};
+  memcpy(&low, (const real *)both + first, sizeof low);
+  return low;
+#else
+  return __builtin_shuffle(low, high, LANES_CONVERT(lanes_indices(), lane_bits) + first);
+#endif
 }
 
 FW_INLINE lanes lanes_gather(const real *from, int_lanes indices) {

@@ -21,13 +21,13 @@ static const double harmless_remainder = 1e-5;
 fw_status fdtd_enter_member(struct fdtd_simulation *simulation) {
   const int member = (int)simulation->course.member;
   struct fdtd_stepper *stepper = &simulation->stepper;
-  fw_arena_free(&simulation->member_arena);
+  fw_arena_free(simulation->member_device.arena);
   memset(simulation->chunks, 0, sizeof simulation->chunks);
   if (fdtd_is_idle(&simulation->grid))
     return FW_OK;
   FW_LOCAL_ARENA(arena);
   fdtd_phase_ghosts(&stepper->ghosts, member);
-  fdtd_rewind_sources(&simulation->member_arena, &simulation->sources, member);
+  fdtd_rewind_sources(simulation->member_device.arena, &simulation->sources, member);
   double *signals = FW_NEW(&arena, double, stepper->signal_count);
   for (int64_t step = 0; step < 2 * fdtd_passes_of(simulation->course.steps[member]); step++)
     fdtd_next_signals(&simulation->sources, step, signals);
@@ -42,8 +42,8 @@ static fw_status put_passes(const struct fdtd_simulation *simulation, int first_
   for (int slot = first_slot, from = simulation->engine.current; slot < end_slot; slot++, from = !from) {
     FW_TRY(fdtd_take_pass(&simulation->stepper, slot, from));
     for (int i = 0; i < monitors->count; i++)
-      FW_TRY(
-          fdtd_accumulate_if_due(&monitors->list[i].recorder, (int)simulation->course.member, slot, !from));
+      FW_TRY(fdtd_accumulate_if_due(&monitors->list[i].recorder, (int)simulation->course.member,
+                                    (struct fw_slab){first_slot, end_slot - first_slot}, slot, !from));
   }
   return FW_OK;
 }

@@ -119,18 +119,29 @@ fw_status fdtd_create_engine(const struct fw_device *device, const struct fdtd_s
   return engine->kernels->tile(device, layout, &engine->tiling);
 }
 
+// Axes that continue each other are joined, since every row costs its divisions.
+static struct fdtd_packing packing_of(const struct fdtd_window *window, const struct fw_box *box,
+                                      bool is_put) {
+  struct fdtd_packing work = {{1, 1, 1, 1, 1, 1}, {0}, window->memory, window->engine->packed, is_put};
+  for (int axis = window->axes - 1, last = FDTD_PACKED_AXES - 1; axis >= 0; axis--) {
+    const int64_t stride = window->stride[axis];
+    work.strided = fdtd_reals_after(window->engine->grid, work.strided,
+                                    (box->start[axis] - window->first[axis]) * stride);
+    if (box->count[axis] == 1)
+      continue;
+    if (work.count[last] > 1 && stride != work.count[last] * work.stride[last])
+      last--;
+    work.stride[last] = work.count[last] == 1 ? stride : work.stride[last];
+    work.count[last] *= box->count[axis];
+  }
+  return work;
+}
+
 static fw_status move_box(const struct fdtd_window *window, const struct fw_box *box, char *buffer,
                           bool is_put) {
   const struct fdtd_engine *engine = window->engine;
-  const int unused = FDTD_PACKED_AXES - window->axes;
   for (struct fw_box piece = {0}; fw_next_piece(box, window->axes, PACKED_REALS, &piece);) {
-    struct fdtd_packing work = {{1, 1, 1, 1, 1, 1}, {0}, window->memory, engine->packed, is_put};
-    for (int axis = 0; axis < window->axes; axis++) {
-      work.count[unused + axis] = piece.count[axis];
-      work.stride[unused + axis] = window->stride[axis];
-      work.strided = fdtd_reals_after(engine->grid, work.strided,
-                                      (piece.start[axis] - window->first[axis]) * window->stride[axis]);
-    }
+    const struct fdtd_packing work = packing_of(window, &piece, is_put);
     const size_t bytes = (size_t)fw_box_size(&piece, window->axes) * engine->grid->real_bytes;
     FW_TRY(fw_stream_copy(engine->stream, engine->packed, buffer, is_put ? bytes : 0));
     FW_TRY(engine->kernels->pack(engine->stream, &work));

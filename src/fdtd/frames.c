@@ -105,7 +105,7 @@ static fw_status write_frame(const struct fdtd_simulation *simulation, const str
   const struct fdtd_grid *grid = &simulation->grid;
   struct fw_contents contents = {.arena = &arena};
   const char *path = NULL, *scales[3];
-  FW_TRY(fdtd_take_sample(&monitor->recorder, simulation->engine.current));
+  FW_TRY(fdtd_take_sample(&monitor->recorder, simulation->engine.current, 0));
   fw_add_number(&contents, "/", "time", fdtd_frame_time(grid, monitor, frame));
   fdtd_add_coordinates(&contents, grid, monitor, "", scales);
   for (int patch = 0; patch < monitor->recorder.patch_count; patch++)

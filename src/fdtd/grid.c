@@ -9,6 +9,7 @@ enum {
   DEFAULT_LAYER_CELLS = 10,
   LONG_AXIS = 32,
   LONG_ROW = 192,
+  PAGE_BYTES = 4096,
 };
 static const double most_cells = 1e14, whole_tolerance = 1e-6;
 
@@ -146,6 +147,11 @@ static fw_status read_sweep(struct fw_job *job, struct fdtd_grid *grid) {
   return FW_OK;
 }
 
+// The cells of a row that the device steps at once.
+static int vector_of(const struct fw_job *job, const struct fdtd_grid *grid) {
+  return (job->device.is_gpu ? 16 : 16 << job->device.instructions) / (int)grid->real_bytes;
+}
+
 fw_status fdtd_read_grid(struct fw_job *job, struct fdtd_grid *grid) {
   const struct fw_node *given = job->parameters;
   *grid = (struct fdtd_grid){.turn = choose_turn(given),
@@ -154,6 +160,7 @@ fw_status fdtd_read_grid(struct fw_job *job, struct fdtd_grid *grid) {
                              .precision = fw_word(given, "precision")};
   grid->dt = grid->courant * grid->h;
   grid->real_bytes = grid->precision == FW_DOUBLE ? sizeof(double) : sizeof(float);
+  grid->layout.segment = (int)fw_max(vector_of(job, grid), 8);
   double lengths[3];
   fdtd_read_vector(grid, given, "cell", lengths);
   if (lengths[0] + lengths[1] + lengths[2] == 0)
@@ -213,12 +220,10 @@ static void lay_out_axis(struct fdtd_grid *grid, int axis, int vector) {
 
 void fdtd_lay_out(const struct fw_job *job, bool has_phases, struct fdtd_grid *grid) {
   struct fdtd_layout *layout = &grid->layout;
-  const int vector = (job->device.is_gpu ? 16 : 16 << job->device.instructions) / (int)grid->real_bytes;
   layout->parts = is_complex(grid, has_phases) ? 2 : 1;
-  layout->segment = (int)fw_max(vector, 8);
   layout->courant = grid->courant;
   for (int axis = 0; axis < 3; axis++)
-    lay_out_axis(grid, axis, axis == 0 ? vector : 1);
+    lay_out_axis(grid, axis, axis == 0 ? vector_of(job, grid) : 1);
 
   struct fdtd_layer *layers = layout->layers;
   const int64_t pitch = layout->pitch, rows = layout->size[1], planes = layout->size[2];
@@ -226,6 +231,10 @@ void fdtd_lay_out(const struct fw_job *job, bool has_phases, struct fdtd_grid *g
   layers[1].slot = layers[2].slot = pitch;
   layout->row = 6 * pitch + 4 * layers[0].slot;
   layout->plane = rows * layout->row + 4 * pitch * fdtd_layer_cells_below(&layers[1], layout->size[1]);
+  // The same row of successive planes must not fall on the same sets of a CPU's cache.
+  const int64_t page = PAGE_BYTES / (int64_t)grid->real_bytes;
+  if (!job->device.is_gpu && layout->plane > 32 * page)
+    layout->plane = (fw_divide_up(layout->plane, page) | 1) * page;
   layout->part =
       planes * layout->plane + 4 * pitch * rows * fdtd_layer_cells_below(&layers[2], layout->size[2]);
   const int64_t bases[3] = {6 * pitch, rows * layout->row, planes * layout->plane};

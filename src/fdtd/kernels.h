@@ -16,24 +16,31 @@ struct fdtd_shelf {
 struct fdtd_segment {
   int32_t x, y, z;
   int32_t places[3]; // its own on a shelf, and those of the next segments along y and z
-  int32_t is_special;
 };
 
 // A segment whose E has more than the plain update. Pairs are along y and z.
 struct fdtd_special {
   int32_t x, y, z;
   int32_t nodes[3]; // its record of off-diagonal terms, and those of the next segments along y and z; or 0
-  int32_t first_pole, pole_count;
+  int32_t first_current, current_count;
   int32_t increment;                         // its place among the increments
   int32_t own, ahead[2], behind[2], skew[2]; // among the curls; skew is ahead, and behind along the other
 };
 
-// Drude, Lorentz and conduction currents, on the device. An entry is one pole in one segment.
+// A Drude, Lorentz or conduction current in one segment.
+struct fdtd_current {
+  int32_t pole, weights;                  // its records
+  int32_t first_variable, variable_count; // of fdtd_pole_variable, as many as it needs
+};
+
+enum fdtd_pole_variable { FDTD_CHANGE, FDTD_POLARIZATION }; // P's latest change, and P
+
+// On the device.
 struct fdtd_poles {
-  const int32_t *pole_of; // [entry]
-  const void *constants;  // [pole][4], of fdtd_pole_step
-  const void *weights;    // [entry][3][segment]
-  void *state;            // [entry][part][2][3][segment]: P, and its latest change
+  const struct fdtd_current *currents;
+  const void *constants; // [pole][4], of fdtd_pole_step
+  const void *weights;   // [record][3][segment]
+  void *state;           // [variable][part][3][segment]
 };
 
 // Work on each segment of a list. `state` is a copy of the fields, and `scratch` the other one.
@@ -114,9 +121,11 @@ struct fdtd_sampling {
   void *values;
 };
 
-// Adds values[part][stride] times phasors[frequency][2] to sums[frequency][2][stride]. 16 divides `stride`.
+// Adds values[sample][part][stride] times phasors[sample][frequency][2] to sums[frequency][2][stride], one
+// sample after the other. 16 divides `stride`.
 struct fdtd_accumulation {
   int64_t stride, frequencies;
+  int samples;
   int parts;
   const void *values, *phasors;
   void *sums;
@@ -135,8 +144,8 @@ struct fdtd_packing {
 #define FDTD_STAGES(X)                                                                                       \
   X(foresee_h, fdtd_listed)                                                                                  \
   X(foresee_curl, fdtd_listed)                                                                               \
-  X(find_first_increment, fdtd_listed)                                                                       \
   X(add_first_increment, fdtd_listed)                                                                        \
+  X(hide_first_increment, fdtd_listed)                                                                       \
   X(add_second_poles, fdtd_listed)                                                                           \
   X(recall_curl, fdtd_listed)                                                                                \
   X(add_second_tensor, fdtd_listed)                                                                          \

@@ -1,3 +1,4 @@
+// The front of a pulse is full of subnormal numbers, so every loop here flushes them.
 #include "fdtd/materials_stages.h"
 #include "fdtd/pass_cpu.h"
 #include "fdtd/point_stages.h"
@@ -9,7 +10,7 @@ static fw_status sum_energy(struct fw_stream *stream, const struct fdtd_layout *
   const int first = layout->own_first[2], end = layout->own_end[2];
 #pragma omp parallel for if ((end - first) * layout->plane > 6 * CELLS_WORTH_THREADS)
   for (int z = first; z < end; z++) {
-    const unsigned mode = fdtd_flush_underflow();
+    const unsigned mode = lanes_flush_underflow();
     double_lanes sum = {0};
     for (int part = 0; part < layout->parts; part++)
       for (int y = layout->own_first[1]; y < layout->own_end[1]; y++)
@@ -19,7 +20,7 @@ static fw_status sum_energy(struct fw_stream *stream, const struct fdtd_layout *
     sums[z - first] = 0;
     for (int lane = 0; lane < FW_LANES; lane++)
       sums[z - first] += sum[lane];
-    fdtd_restore_underflow(mode);
+    lanes_restore_underflow(mode);
   }
   return FW_OK;
 }
@@ -35,7 +36,8 @@ static const struct touches {
   bool lists_specials;
 } touches_of[STAGE_COUNT] = {
     [foresee_h_stage] = {TOUCHES_E | TOUCHES_H, TOUCHES_E},
-    [add_first_increment_stage] = {TOUCHES_E | TOUCHES_H},
+    [add_first_increment_stage] = {TOUCHES_E, 0, true},
+    [hide_first_increment_stage] = {TOUCHES_H},
     [add_second_poles_stage] = {TOUCHES_E | TOUCHES_H, 0, true},
     [recall_curl_stage] = {TOUCHES_H, 0, true},
     [add_second_tensor_stage] = {TOUCHES_E, 0, true},
@@ -54,23 +56,23 @@ FW_INLINE void call_item(const struct fdtd_listed *work, int64_t item, struct to
       const real *values =
           (const real *)work->state + fdtd_site_offset(site, (enum fdtd_field)i) + c * work->layout.pitch;
       if (touches.own >> i & 1)
-        fdtd_call_to_cache(values);
+        lanes_prefetch(values);
       if (touches.beyond >> i & 1)
-        fdtd_call_to_cache(values + beyond);
+        lanes_prefetch(values + beyond);
     }
 }
 
 // The loop is a function apart, so that a short one can run without the cost of a parallel region.
 #define DEFINE_STAGE(name, type)                                                                             \
   static void name##_items(const struct type *given, int64_t first, int64_t end) {                           \
-    const unsigned mode = fdtd_flush_underflow();                                                            \
+    const unsigned mode = lanes_flush_underflow();                                                           \
     const struct type work = *given;                                                                         \
     for (int64_t item = first; item < end; item++) {                                                         \
       if (touches_of[name##_stage].own && item + ITEMS_AHEAD < end)                                          \
         call_item((const void *)&work, item + ITEMS_AHEAD, touches_of[name##_stage]);                        \
       fdtd_##name(&work, item);                                                                              \
     }                                                                                                        \
-    fdtd_restore_underflow(mode);                                                                            \
+    lanes_restore_underflow(mode);                                                                           \
   }                                                                                                          \
   static fw_status name(struct fw_stream *stream, const struct type *work) {                                 \
     const int64_t items = type##_items(work);                                                                \

@@ -29,12 +29,6 @@ static int64_t beside(const struct marking *marking, int64_t segment, int axis, 
   return index >= 0 && index < marking->layout->size[axis] ? segment + way * marking->steps[axis] : -1;
 }
 
-static bool holds_cell(const struct fdtd_layout *layout, const struct fdtd_records *records, int64_t record,
-                       int cell) {
-  const double *values = records->values + record * 3 * layout->segment + cell;
-  return values[0] != 0 || values[layout->segment] != 0 || values[2 * layout->segment] != 0;
-}
-
 // A node's terms reach the edges on both sides of it.
 static void mark_segments(struct marking *marking) {
   const struct fdtd_medium *medium = marking->medium;
@@ -42,9 +36,9 @@ static void mark_segments(struct marking *marking) {
     const int32_t record = medium->nodes.of_segment[segment];
     if (!record)
       continue;
-    const bool is_at_start = holds_cell(marking->layout, &medium->nodes, record, 0);
+    const bool is_at_start = fdtd_holds_cell(marking->layout, &medium->nodes, record, 0);
     marking->marks[segment] |=
-        CUT | (is_at_start || holds_cell(marking->layout, &medium->nodes, record, 1) ? CUT_AT_START : 0);
+        CUT | (is_at_start || fdtd_holds_cell(marking->layout, &medium->nodes, record, 1) ? CUT_AT_START : 0);
     for (int axis = !is_at_start; axis < 3; axis++) {
       const int64_t before = beside(marking, segment, axis, -1);
       if (before >= 0)
@@ -55,7 +49,7 @@ static void mark_segments(struct marking *marking) {
        filling < medium->fillings + medium->filling_count; filling++)
     marking->marks[filling->segment] |=
         DISPERSIVE |
-        (holds_cell(marking->layout, &medium->weights, filling->record, 0) ? DISPERSIVE_AT_START : 0);
+        (fdtd_holds_cell(marking->layout, &medium->weights, filling->record, 0) ? DISPERSIVE_AT_START : 0);
 }
 
 static fw_status upload_list(const struct fw_device *device, const void *entries, int64_t count, size_t size,
@@ -84,20 +78,20 @@ static fw_status list_rim(const struct marking *marking, const struct fw_device 
       }
     }
   *place_count = 1;
+  int64_t count = 0;
   for (int64_t segment = 0; segment < marking->count; segment++)
     if (places[segment]) {
       *place_count += segment % marking->steps[1] == 0;
       places[segment] = (*place_count)++;
+      count++;
     }
-  struct fdtd_segment *entries = NULL;
-  int64_t count = 0;
-  for (int64_t segment = 0; segment < marking->count; segment++)
+  struct fdtd_segment *entries = FW_NEW(&arena, struct fdtd_segment, count);
+  for (int64_t segment = 0, i = 0; i < count; segment++)
     if (places[segment]) {
-      struct fdtd_segment entry = segment_at(marking, segment);
+      entries[i] = segment_at(marking, segment);
       for (int axis = 0; axis < 3; axis++)
-        entry.places[axis] = number_beside(marking, places, segment, axis, axis > 0);
-      entry.is_special = marking->marks[segment] & kinds;
-      *FW_APPEND(&arena, entries, count) = entry;
+        entries[i].places[axis] = axis ? number_beside(marking, places, segment, axis, 1) : places[segment];
+      i++;
     }
   return upload_list(device, entries, count, sizeof *entries, list);
 }
@@ -144,10 +138,12 @@ static fw_status list_special(const struct marking *marking, const struct fw_dev
                               struct fdtd_list *list) {
   FW_LOCAL_ARENA(arena);
   const struct fdtd_medium *medium = marking->medium;
-  struct fdtd_special *entries = NULL;
   int64_t count = 0, filling = 0;
-  int32_t poles = 0;
-  for (int64_t segment = 0; segment < marking->count; segment++) {
+  for (int64_t segment = 0; segment < marking->count; segment++)
+    count += (marking->marks[segment] & kinds) != 0;
+  struct fdtd_special *entries = FW_NEW(&arena, struct fdtd_special, count), *next = entries;
+  int32_t currents = 0;
+  for (int64_t segment = 0; next < entries + count; segment++) {
     if (!marking->marks[segment])
       continue;
     const struct fdtd_segment at = segment_at(marking, segment);
@@ -155,12 +151,12 @@ static fw_status list_special(const struct marking *marking, const struct fw_dev
                                  at.y,
                                  at.z,
                                  {marking->nodes[segment]},
-                                 poles,
+                                 currents,
                                  .increment = marking->increments[segment],
                                  .own = marking->curls[segment]};
     for (; filling < medium->filling_count && medium->fillings[filling].segment == segment; filling++)
-      poles += medium->fillings[filling].material->current_count;
-    entry.pole_count = poles - entry.first_pole;
+      currents += medium->fillings[filling].material->current_count;
+    entry.current_count = currents - entry.first_current;
     for (int axis = 1; axis < 3 && marking->marks[segment] & CUT; axis++) {
       entry.nodes[axis] = number_beside(marking, marking->nodes, segment, axis, 1);
       entry.ahead[axis - 1] = number_beside(marking, marking->curls, segment, axis, 1);
@@ -169,7 +165,7 @@ static fw_status list_special(const struct marking *marking, const struct fw_dev
           number_beside(marking, marking->curls, beside(marking, segment, axis, 1), 3 - axis, -1);
     }
     if (marking->marks[segment] & kinds)
-      *FW_APPEND(&arena, entries, count) = entry;
+      *next++ = entry;
   }
   return upload_list(device, entries, count, sizeof *entries, list);
 }
@@ -188,21 +184,21 @@ static fw_status upload_poles(const struct fdtd_engine *engine, const struct fdt
   int64_t count = 0;
   for (int64_t i = 0; i < medium->filling_count; i++)
     count += medium->fillings[i].material->current_count;
-  if (count > INT32_MAX)
+  if (2 * count > INT32_MAX)
     return fw_fail("%ld segments of poles are too many for one rank; use more ranks", count);
-  int32_t *pole_of = FW_NEW(&arena, int32_t, count);
-  void *weights = fw_allocate(&arena, (size_t)(count * length), grid->real_bytes);
-  for (int64_t i = 0, entry = 0; i < medium->filling_count; i++)
-    for (int current = 0; current < medium->fillings[i].material->current_count; current++, entry++) {
-      pole_of[entry] = medium->fillings[i].material->first_current + current;
-      for (int j = 0; j < length; j++)
-        fdtd_set_real(grid, weights, entry * length + j,
-                      medium->weights.values[(int64_t)medium->fillings[i].record * length + j]);
+  struct fdtd_current *currents = FW_NEW(&arena, struct fdtd_current, count), *next = currents;
+  int32_t variables = 0;
+  for (const struct fdtd_filling *filling = medium->fillings; next < currents + count; filling++)
+    for (int i = 0; i < filling->material->current_count; i++) {
+      *next = (struct fdtd_current){filling->material->first_current + i, filling->record, variables,
+                                    fdtd_variable_count(filling->material, i)};
+      variables += next++->variable_count;
     }
-  const size_t weight_bytes = (size_t)(count * length) * grid->real_bytes;
-  FW_TRY(fw_device_upload(engine->device, &lists->poles.pole_of, pole_of, (size_t)count * sizeof *pole_of));
-  FW_TRY(fw_device_upload(engine->device, &lists->poles.weights, weights, weight_bytes));
-  lists->pole_state_bytes = weight_bytes * 2 * (size_t)grid->layout.parts;
+  FW_TRY(
+      fw_device_upload(engine->device, &lists->poles.currents, currents, (size_t)count * sizeof *currents));
+  FW_TRY(fdtd_upload_reals(grid, engine->device, &lists->poles.weights, medium->weights.values,
+                           medium->weights.count * length));
+  lists->pole_state_bytes = (size_t)variables * (size_t)(length * grid->layout.parts) * grid->real_bytes;
   return fw_device_allocate(engine->device, &lists->poles.state, lists->pole_state_bytes);
 }
 
@@ -256,7 +252,10 @@ fw_status fdtd_create_lists(const struct fdtd_engine *engine, const struct fdtd_
   FW_TRY(create_shelf(engine, places, &lists->increments));
   FW_TRY(list_special(&marking, engine->device, CUT, &lists->cut));
   FW_TRY(list_special(&marking, engine->device, DISPERSIVE, &lists->dispersive));
-  return list_special(&marking, engine->device, CUT | DISPERSIVE, &lists->special);
+  lists->special = lists->cut.count ? lists->cut : lists->dispersive;
+  return lists->cut.count && lists->dispersive.count
+             ? list_special(&marking, engine->device, CUT | DISPERSIVE, &lists->special)
+             : FW_OK;
 }
 
 struct fdtd_listed fdtd_work_on(const struct fdtd_engine *engine, const struct fdtd_lists *lists,

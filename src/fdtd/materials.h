@@ -37,6 +37,11 @@ double fdtd_stable_share(const struct fdtd_grid *grid, const struct fdtd_materia
 fw_status fdtd_check_stability(const struct fdtd_grid *grid, const struct fdtd_material *material,
                                double least_mu);
 
+// What a current remembers: a resonance P and its change, a Drude term the change, and conduction nothing.
+FW_INLINE int fdtd_variable_count(const struct fdtd_material *material, int current) {
+  return current == material->pole_count ? 0 : material->poles[current].resonance > 0 ? 2 : 1;
+}
+
 // The constants of fdtd_pole_step, for each current of the material.
 void fdtd_current_constants(const struct fdtd_grid *grid, const struct fdtd_material *material,
                             double (*constants)[4]);

@@ -33,8 +33,7 @@ FW_KERNEL_INLINE real *fdtd_on_shelf(struct fdtd_shelf shelf, struct fdtd_site s
 
 FW_KERNEL_INLINE void fdtd_shelve(struct fdtd_shelf shelf, struct fdtd_site site, int place,
                                   struct fdtd_vector vector) {
-  FDTD_EACH (c, 3)
-    fdtd_store(fdtd_on_shelf(shelf, site, place, c), vector.of[c]);
+  fdtd_store_vector(fdtd_on_shelf(shelf, site, place, 0), shelf.stride, vector);
 }
 
 // Of a field on a shelf. `beside` has the places along y and z that the update looks to.
@@ -46,17 +45,18 @@ FW_KERNEL_INLINE struct fdtd_slopes fdtd_shelf_slopes(struct fdtd_shelf shelf, s
                          shelf.stride, false);
 }
 
-FW_KERNEL_INLINE real *fdtd_pole_variable(const struct fdtd_listed *work, struct fdtd_site site,
-                                          int64_t entry, int variable) {
+FW_KERNEL_INLINE real *fdtd_variable_of(const struct fdtd_listed *work, struct fdtd_site site,
+                                        struct fdtd_current current, int variable) {
   return (real *)work->poles.state +
-         ((entry * work->layout.parts + site.part) * 2 + variable) * 3 * FDTD_SEGMENT +
+         ((int64_t)(current.first_variable + variable) * work->layout.parts + site.part) * 3 * FDTD_SEGMENT +
          site.at[0] % FDTD_SEGMENT;
 }
 
-FW_KERNEL_INLINE struct fdtd_vector fdtd_pole_weights(const struct fdtd_listed *work, struct fdtd_site site,
-                                                      int64_t entry) {
-  return fdtd_load_vector(
-      (const real *)work->poles.weights + entry * 3 * FDTD_SEGMENT + site.at[0] % FDTD_SEGMENT, FDTD_SEGMENT);
+FW_KERNEL_INLINE struct fdtd_vector fdtd_weights_of(const struct fdtd_listed *work, struct fdtd_site site,
+                                                    struct fdtd_current current) {
+  return fdtd_load_vector((const real *)work->poles.weights + (int64_t)current.weights * 3 * FDTD_SEGMENT +
+                              site.at[0] % FDTD_SEGMENT,
+                          FDTD_SEGMENT);
 }
 
 // Steps the segment's poles with the field `e`, and takes their currents from `total`.
@@ -64,26 +64,29 @@ FW_KERNEL_INLINE void fdtd_step_poles(const struct fdtd_listed *work, struct fdt
                                       struct fdtd_site site, struct fdtd_vector e,
                                       struct fdtd_vector *total) {
   const struct fdtd_vector coefficient = fdtd_site_coefficients(site, FDTD_E);
-  struct fdtd_vector friction = {{lanes_of(0), lanes_of(0), lanes_of(0)}};
+  struct fdtd_vector friction = fdtd_zero_vector();
   FDTD_EACH (axis, 3)
     if (fdtd_site_has_psi(site, axis))
       FDTD_EACH (k, 2) {
         lanes *own = &friction.of[(axis + 1 + k) % 3];
         *own += (1 - *own) * fdtd_site_profile(site, work->layout.friction[axis][k], axis);
       }
-  for (int entry = special.first_pole; entry < special.first_pole + special.pole_count; entry++) {
-    const real *constants = (const real *)work->poles.constants + 4 * work->poles.pole_of[entry];
-    real *ps = fdtd_pole_variable(work, site, entry, 0), *changes = fdtd_pole_variable(work, site, entry, 1);
-    const struct fdtd_vector weight = fdtd_pole_weights(work, site, entry);
-    struct fdtd_vector p = fdtd_load_vector(ps, FDTD_SEGMENT),
-                       change = fdtd_load_vector(changes, FDTD_SEGMENT);
+  for (int i = 0; i < special.current_count; i++) {
+    const struct fdtd_current current = work->poles.currents[special.first_current + i];
+    const real *constants = (const real *)work->poles.constants + 4 * current.pole;
+    const struct fdtd_vector weight = fdtd_weights_of(work, site, current);
+    struct fdtd_vector variables[2];
+    FDTD_EACH (v, 2)
+      variables[v] = v < current.variable_count
+                         ? fdtd_load_vector(fdtd_variable_of(work, site, current, v), FDTD_SEGMENT)
+                         : fdtd_zero_vector();
     FDTD_EACH (c, 3)
       total->of[c] -= coefficient.of[c] * fdtd_pole_step(constants, friction.of[c], weight.of[c] * e.of[c],
-                                                         &p.of[c], &change.of[c]);
-    FDTD_EACH (c, 3) {
-      fdtd_store(ps + c * FDTD_SEGMENT, p.of[c]);
-      fdtd_store(changes + c * FDTD_SEGMENT, change.of[c]);
-    }
+                                                         &variables[FDTD_POLARIZATION].of[c],
+                                                         &variables[FDTD_CHANGE].of[c]);
+    FDTD_EACH (v, 2)
+      if (v < current.variable_count)
+        fdtd_store_vector(fdtd_variable_of(work, site, current, v), FDTD_SEGMENT, variables[v]);
   }
 }
 
@@ -124,31 +127,28 @@ FW_KERNEL_INLINE void fdtd_foresee_curl(const struct fdtd_listed *work, int64_t 
   fdtd_shelve(work->curls, site, entry.own, fdtd_coming_curl(site, slopes, work->state, FDTD_E));
 }
 
-// What the first step adds to the plain update of E.
-FW_KERNEL_INLINE void fdtd_find_first_increment(const struct fdtd_listed *work, int64_t item) {
+// Adds to E ahead of time what the first step adds to its plain update.
+FW_KERNEL_INLINE void fdtd_add_first_increment(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_special);
-  struct fdtd_vector increment = {{lanes_of(0), lanes_of(0), lanes_of(0)}};
+  struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E), increment = fdtd_zero_vector();
   if (entry.nodes[0])
     increment = fdtd_tensor_terms(work, entry, site);
-  if (entry.pole_count)
-    fdtd_step_poles(work, entry, site, fdtd_site_load(site, work->state, FDTD_E), &increment);
+  if (entry.current_count)
+    fdtd_step_poles(work, entry, site, e, &increment);
   fdtd_shelve(work->increments, site, entry.increment, increment);
+  FDTD_EACH (c, 3)
+    e.of[c] += increment.of[c];
+  fdtd_site_store(site, work->state, FDTD_E, e);
 }
 
-// Adds that to E ahead of time, and to H and its psi what undoes the effect of this on them.
-FW_KERNEL_INLINE void fdtd_add_first_increment(const struct fdtd_listed *work, int64_t item) {
+// Adds to H and its psi what undoes the effect of that on them.
+FW_KERNEL_INLINE void fdtd_hide_first_increment(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_segment);
   const struct fdtd_layout *layout = site.layout;
   const struct fdtd_slopes slopes =
       fdtd_shelf_slopes(work->increments, site, FDTD_H, entry.places[0], entry.places + 1);
-  const struct fdtd_vector h = fdtd_site_step(site, work->state, FDTD_H, fdtd_curl(&slopes), -1);
-  if (entry.is_special) {
-    struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E);
-    FDTD_EACH (c, 3)
-      e.of[c] += lanes_load(fdtd_on_shelf(work->increments, site, entry.places[0], c));
-    fdtd_site_store(site, work->state, FDTD_E, e);
-  }
-  fdtd_site_store(site, work->state, FDTD_H, h);
+  fdtd_site_store(site, work->state, FDTD_H,
+                  fdtd_site_step(site, work->state, FDTD_H, fdtd_curl(&slopes), -1));
   FDTD_EACH (axis, 3)
     if (fdtd_site_has_psi(site, axis))
       FDTD_EACH (k, 2) {
@@ -194,20 +194,28 @@ FW_KERNEL_INLINE void fdtd_absorb(const struct fdtd_listed *work, int64_t item) 
 }
 
 // One variable of one pole to the scratch's E, where it can be saved or exchanged like a field; and back.
-FW_KERNEL_INLINE void fdtd_spread_pole(const struct fdtd_listed *work, int64_t item) {
+FW_KERNEL_INLINE void fdtd_move_pole(const struct fdtd_listed *work, int64_t item, bool is_spread) {
   FDTD_FIND_SITE(fdtd_special);
-  for (int i = entry.first_pole; i < entry.first_pole + entry.pole_count; i++)
-    if (work->poles.pole_of[i] == work->pole)
-      fdtd_site_store(site, work->scratch, FDTD_E,
-                      fdtd_load_vector(fdtd_pole_variable(work, site, i, work->variable), FDTD_SEGMENT));
+  for (int i = 0; i < entry.current_count; i++) {
+    const struct fdtd_current current = work->poles.currents[entry.first_current + i];
+    if (current.pole != work->pole || work->variable >= current.variable_count)
+      continue;
+    real *variable = fdtd_variable_of(work, site, current, work->variable);
+    if (is_spread) {
+      fdtd_site_store(site, work->scratch, FDTD_E, fdtd_load_vector(variable, FDTD_SEGMENT));
+      continue;
+    }
+    const struct fdtd_vector value = fdtd_site_load(site, work->scratch, FDTD_E),
+                             weight = fdtd_weights_of(work, site, current);
+    FDTD_EACH (c, 3)
+      fdtd_store(variable + c * FDTD_SEGMENT, lanes_select(weight.of[c] > 0, value.of[c], lanes_of(0)));
+  }
+}
+
+FW_KERNEL_INLINE void fdtd_spread_pole(const struct fdtd_listed *work, int64_t item) {
+  fdtd_move_pole(work, item, true);
 }
 
 FW_KERNEL_INLINE void fdtd_collect_pole(const struct fdtd_listed *work, int64_t item) {
-  FDTD_FIND_SITE(fdtd_special);
-  const struct fdtd_vector value = fdtd_site_load(site, work->scratch, FDTD_E);
-  for (int i = entry.first_pole; i < entry.first_pole + entry.pole_count; i++)
-    if (work->poles.pole_of[i] == work->pole)
-      FDTD_EACH (c, 3)
-        fdtd_store(fdtd_pole_variable(work, site, i, work->variable) + c * FDTD_SEGMENT,
-                   lanes_select(fdtd_pole_weights(work, site, i).of[c] > 0, value.of[c], lanes_of(0)));
+  fdtd_move_pole(work, item, false);
 }

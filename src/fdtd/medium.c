@@ -313,12 +313,19 @@ void fdtd_build_medium(struct fw_arena *arena, const struct fdtd_scene *scene, s
     for (int z = 0; z < layout->size[2]; z += TILE_ROWS)
       for (int y = 0; y < layout->size[1]; y += TILE_ROWS)
         fill_strip(&builder, bench, y, z);
-#pragma omp critical(fdtd_medium)
+    int64_t first = 0;
+#pragma omp atomic capture
+    {
+      first = medium->filling_count;
+      medium->filling_count += bench->filling_count;
+    }
+#pragma omp barrier
+#pragma omp single
+    medium->fillings = FW_NEW(arena, struct fdtd_filling, medium->filling_count);
     for (int64_t i = 0; i < bench->filling_count; i++)
-      *FW_APPEND(arena, medium->fillings, medium->filling_count) = bench->fillings[i];
+      medium->fillings[first + i] = bench->fillings[i];
   }
-  if (medium->fillings)
-    qsort(medium->fillings, (size_t)medium->filling_count, sizeof *medium->fillings, by_segment);
+  qsort(medium->fillings, (size_t)medium->filling_count, sizeof *medium->fillings, by_segment);
 }
 
 double fdtd_record_value(const struct fdtd_layout *layout, const struct fdtd_records *records, int which,

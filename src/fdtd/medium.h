@@ -35,6 +35,13 @@ FW_INLINE int64_t fdtd_segment_count(const struct fdtd_layout *layout) {
   return fdtd_first_segment(layout, 0, layout->size[2]);
 }
 
+// Whether a record has a value for one cell of its segment.
+FW_INLINE bool fdtd_holds_cell(const struct fdtd_layout *layout, const struct fdtd_records *records,
+                               int64_t record, int64_t cell) {
+  const double *values = records->values + record * 3 * layout->segment + cell;
+  return values[0] != 0 || values[layout->segment] != 0 || values[2 * layout->segment] != 0;
+}
+
 // One value of the record of the segment that holds a stored cell.
 double fdtd_record_value(const struct fdtd_layout *layout, const struct fdtd_records *records, int which,
                          const int at[3]);

@@ -118,13 +118,17 @@ FW_KERNEL_INLINE void fdtd_tap_second(const struct fdtd_tapping *work, int64_t i
                                   fdtd_offset(&work->layout, tap.component, tap.x, tap.y, tap.z)];
 }
 
+enum { FDTD_SAMPLED_RUN = FW_LANES == 1 ? 1 : 256 };
+
 FW_INLINE int64_t fdtd_sampling_items(const struct fdtd_sampling *work) {
-  return fw_divide_up(work->points, FDTD_RUN);
+  return fw_divide_up(work->points, FDTD_SAMPLED_RUN);
 }
 
 // Only an electric wall ends the storage: components between the nodes are even about it, the rest zero on
-// it. Takes as many of `most` points as lie in one row with the same weights, and returns their number.
-FW_KERNEL_INLINE int fdtd_sample_row(const struct fdtd_sampling *work, int64_t point, int most) {
+// it. Takes as many of `room` points as lie in one row with the same weights, and returns their number. It
+// may spoil the rest.
+FW_KERNEL_INLINE int fdtd_sample_row(const struct fdtd_sampling *work, int64_t point, int room) {
+  int most = room;
   const struct fdtd_layout *layout = &work->layout;
   const struct fdtd_patch *patch = work->patches + work->patch_count - 1;
   while (patch->first_point > point)
@@ -147,42 +151,71 @@ FW_KERNEL_INLINE int fdtd_sample_row(const struct fdtd_sampling *work, int64_t p
         weight[axis][side] = 0;
     }
   }
-  for (int part = 0; part < layout->parts; part++) {
-    const real *state = (const real *)work->state + part * layout->part;
-    real sums[FDTD_RUN] = {0};
-    FDTD_EACH (corner, 8) {
-      const int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
-      const real share = weight[0][i] * weight[1][j] * weight[2][k];
-      const real *row = state + fdtd_offset(layout, patch->component, at[0][i], at[1][j], at[2][k]);
-      for (int n = 0; share != 0 && n < most; n++)
-        sums[n] += share * row[n];
-    }
-    for (int n = 0; n < most; n++)
-      ((real *)work->values)[part * work->stride + point + n] = sums[n];
+  int64_t offsets[8];
+  real shares[8];
+  FDTD_EACH (corner, 8) {
+    const int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
+    shares[corner] = weight[0][i] * weight[1][j] * weight[2][k];
+    offsets[corner] = fdtd_offset(layout, patch->component, at[0][i], at[1][j], at[2][k]);
   }
+  for (int part = 0; part < layout->parts; part++)
+    for (int n = 0; n < most; n += FW_LANES) {
+      const real *state = (const real *)work->state + part * layout->part + n;
+      lanes sum = lanes_of(0);
+      FDTD_EACH (corner, 8)
+        if (shares[corner] != 0)
+          sum += shares[corner] * lanes_load(state + offsets[corner]);
+      real *to = (real *)work->values + part * work->stride + point + n;
+      if (n + FW_LANES <= room)
+        fdtd_store(to, sum);
+      else
+        lanes_store(to, sum, most - n);
+    }
   return most;
 }
 
 FW_KERNEL_INLINE void fdtd_sample(const struct fdtd_sampling *work, int64_t item) {
-  const int count = FDTD_RUN == 1 ? 1 : (int)fw_min(FDTD_RUN, work->points - item * FDTD_RUN);
+  const int64_t first = item * FDTD_SAMPLED_RUN;
+  const int count = FW_LANES == 1 ? 1 : (int)fw_min(FDTD_SAMPLED_RUN, work->points - first);
   for (int done = 0; done < count;)
-    done += fdtd_sample_row(work, item * FDTD_RUN + done, count - done);
+    done += fdtd_sample_row(work, first + done, count - done);
 }
 
+enum { FDTD_FREQUENCIES_IN_ITEM = 8 };
+
 FW_INLINE int64_t fdtd_accumulation_items(const struct fdtd_accumulation *work) {
-  return work->stride / FW_LANES;
+  return work->stride / FW_LANES * fw_divide_up(work->frequencies, FDTD_FREQUENCIES_IN_ITEM);
+}
+
+FW_KERNEL_INLINE void fdtd_accumulate_parts(const struct fdtd_accumulation *work, int64_t item, int parts) {
+  const int64_t stride = work->stride, point = item * FW_LANES % stride,
+                first = item * FW_LANES / stride * FDTD_FREQUENCIES_IN_ITEM;
+  const int count = (int)fw_min(work->frequencies - first, FDTD_FREQUENCIES_IN_ITEM);
+  real *stored = (real *)work->sums + 2 * first * stride + point;
+  lanes sums[2 * FDTD_FREQUENCIES_IN_ITEM];
+  FDTD_EACH (i, 2 * FDTD_FREQUENCIES_IN_ITEM)
+    sums[i] = i / 2 < count ? lanes_load(stored + i * stride) : lanes_of(0);
+  for (int sample = 0; sample < work->samples; sample++) {
+    const real *values = (const real *)work->values + sample * parts * stride + point;
+    const real *phasors = (const real *)work->phasors + 2 * (sample * work->frequencies + first);
+    const lanes a = lanes_load(values), b = lanes_load(values + (parts - 1) * stride);
+    FDTD_EACH (f, FDTD_FREQUENCIES_IN_ITEM)
+      if (f < count) {
+        const real cosine = phasors[2 * f], sine = phasors[2 * f + 1];
+        sums[2 * f] += parts == 2 ? a * cosine - b * sine : a * cosine;
+        sums[2 * f + 1] += parts == 2 ? a * sine + b * cosine : a * sine;
+      }
+  }
+  FDTD_EACH (i, 2 * FDTD_FREQUENCIES_IN_ITEM)
+    if (i / 2 < count)
+      fdtd_store(stored + i * stride, sums[i]);
 }
 
 FW_KERNEL_INLINE void fdtd_accumulate(const struct fdtd_accumulation *work, int64_t item) {
-  const real *values = (const real *)work->values + item * FW_LANES, *phasor = (const real *)work->phasors;
-  const lanes a = lanes_load(values), b = work->parts == 2 ? lanes_load(values + work->stride) : lanes_of(0);
-  real *sum = (real *)work->sums + item * FW_LANES;
-  for (int64_t f = 0; f < work->frequencies; f++, phasor += 2, sum += 2 * work->stride) {
-    const lanes real_part = lanes_load(sum) + (a * phasor[0] - b * phasor[1]);
-    const lanes imaginary_part = lanes_load(sum + work->stride) + (a * phasor[1] + b * phasor[0]);
-    fdtd_store(sum, real_part);
-    fdtd_store(sum + work->stride, imaginary_part);
-  }
+  if (work->parts == 1)
+    fdtd_accumulate_parts(work, item, 1);
+  else
+    fdtd_accumulate_parts(work, item, 2);
 }
 
 FW_INLINE int64_t fdtd_packing_items(const struct fdtd_packing *work) {

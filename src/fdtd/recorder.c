@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { LARGEST_BATCH = 16 };
+
 static int64_t points_of(const struct fdtd_patch *patch) {
   return (int64_t)patch->count[0] * patch->count[1] * patch->count[2];
 }
@@ -43,8 +45,12 @@ double fdtd_split_recorder(const struct fdtd_grid *grid, struct fdtd_recorder *r
   }
   recorder->sampling = (struct fdtd_sampling){
       .patch_count = recorder->patch_count, .points = points, .stride = fw_round_up(points, 16)};
+  recorder->batch = 1; // they take no more memory than the sums
+  while (recorder->batch < LARGEST_BATCH && recorder->batch * recorder->interval < FDTD_CHUNK &&
+         recorder->batch * grid->layout.parts <= recorder->frequency_count)
+    recorder->batch *= 2;
   return (double)recorder->sampling.stride * (double)grid->real_bytes *
-         (grid->layout.parts + 2.0 * grid->members * (double)recorder->frequency_count);
+         (recorder->batch * grid->layout.parts + 2.0 * grid->members * (double)recorder->frequency_count);
 }
 
 fw_status fdtd_create_recorder(const struct fdtd_engine *engine, struct fdtd_recorder *recorder) {
@@ -55,7 +61,8 @@ fw_status fdtd_create_recorder(const struct fdtd_engine *engine, struct fdtd_rec
     return FW_OK;
   const size_t bytes = (size_t)sampling->stride * engine->grid->real_bytes;
   FW_TRY(fw_device_upload(engine->device, &sampling->patches, recorder->own, sizeof recorder->own));
-  FW_TRY(fw_device_allocate(engine->device, &sampling->values, bytes * (size_t)engine->layout.parts));
+  FW_TRY(fw_device_allocate(engine->device, &sampling->values,
+                            bytes * (size_t)(recorder->batch * engine->layout.parts)));
   if (recorder->frequency_count == 0)
     return FW_OK;
   FW_TRY(fdtd_create_feed(engine, FDTD_CHUNK / recorder->interval * recorder->frequency_count * 2,
@@ -80,26 +87,33 @@ fw_status fdtd_send_phasors(const struct fdtd_recorder *recorder, int64_t first_
                         recorder->phasors.bytes);
 }
 
-fw_status fdtd_take_sample(const struct fdtd_recorder *recorder, int state) {
+fw_status fdtd_take_sample(const struct fdtd_recorder *recorder, int state, int place) {
   const struct fdtd_engine *engine = recorder->engine;
   struct fdtd_sampling work = recorder->sampling;
   work.state = engine->copies[state];
+  work.values = fdtd_reals_after(engine->grid, work.values, place * work.layout.parts * work.stride);
   return engine->kernels->sample(engine->stream, &work);
 }
 
-fw_status fdtd_accumulate_if_due(const struct fdtd_recorder *recorder, int member, int slot, int state) {
+fw_status fdtd_accumulate_if_due(const struct fdtd_recorder *recorder, int member, struct fw_slab run,
+                                 int slot, int state) {
   if (!recorder->sums || (slot + 1) % recorder->interval != 0)
+    return FW_OK;
+  const int sample = slot / recorder->interval,
+            place = (sample - (int)run.first / recorder->interval) % recorder->batch;
+  FW_TRY(fdtd_take_sample(recorder, state, place));
+  if (place + 1 < recorder->batch && slot + recorder->interval < run.first + run.count)
     return FW_OK;
   const struct fdtd_engine *engine = recorder->engine;
   const int64_t stride = recorder->sampling.stride, count = recorder->frequency_count;
   const struct fdtd_accumulation work = {
       stride,
       count,
+      place + 1,
       engine->layout.parts,
       recorder->sampling.values,
-      fdtd_reals_after(engine->grid, recorder->phasors.device, slot / recorder->interval * count * 2),
+      fdtd_reals_after(engine->grid, recorder->phasors.device, (sample - place) * count * 2),
       fdtd_reals_after(engine->grid, recorder->sums, member * count * 2 * stride)};
-  FW_TRY(fdtd_take_sample(recorder, state));
   return engine->kernels->accumulate(engine->stream, &work);
 }
 

@@ -18,6 +18,7 @@ struct fdtd_recorder {
   struct fdtd_patch own[FDTD_MOST_PATCHES]; // this rank's planes of each, in stored indices
   int skipped[FDTD_MOST_PATCHES];           // the planes before them
   struct fdtd_sampling sampling;
+  int batch;                // samples that wait, so that the sums are read and written once for them all
   struct fdtd_feed phasors; // [sample of the chunk][frequency][2]
   void *sums;               // [member][frequency][2][stride]
 };
@@ -34,10 +35,12 @@ fw_status fdtd_create_recorder(const struct fdtd_engine *engine, struct fdtd_rec
 // For the chunk that starts with this pass.
 fw_status fdtd_send_phasors(const struct fdtd_recorder *recorder, int64_t first_pass);
 
-fw_status fdtd_take_sample(const struct fdtd_recorder *recorder, int state);
+fw_status fdtd_take_sample(const struct fdtd_recorder *recorder, int state, int place); // in the batch
 
-// After pass `slot` of a chunk; does nothing unless a sample is due.
-fw_status fdtd_accumulate_if_due(const struct fdtd_recorder *recorder, int member, int slot, int state);
+// After pass `slot` of a chunk; does nothing unless a sample is due. `run` is the passes that are taken
+// without a look at the sums, which are whole at its end.
+fw_status fdtd_accumulate_if_due(const struct fdtd_recorder *recorder, int member, struct fw_slab run,
+                                 int slot, int state);
 
 // A patch's sums as [member][frequency][2][z][y][x], or without frequencies its samples as
 // [1][1][part][z][y][x], with a window as its context. The last three axes are the user's if

@@ -2,7 +2,8 @@
 // from one update to the other in registers.
 #pragma once
 
-#include "fdtd/processor.h"
+#include "core/lanes_hints.h"
+#include "core/lanes_stream.h"
 #include "fdtd/sites.h"
 
 // The fields of FW_LANES cells after the first step. A row of them ends with one that stays zero.
@@ -45,8 +46,8 @@ struct row {
 
   // For the second.
   const struct kept *kept_beyond[2];
-  const struct fdtd_vector *h_below; // after that step
-  struct fdtd_vector *h;             // holds that of the plane behind, and is given this one's
+  const struct fdtd_vector *h_before[2]; // after that step
+  struct fdtd_vector *h;                 // is given this row's; it is one of those two
 };
 
 // What is known of a row at compile time.
@@ -68,8 +69,8 @@ struct place {
 
 // As x goes through a row, this goes through `count` times as many values.
 FW_INLINE void call_ahead(const real *values, int count, int64_t x) {
-  FDTD_EACH (line, (count * FW_VECTOR_BYTES + FDTD_LINE_BYTES - 1) / FDTD_LINE_BYTES)
-    fdtd_call_to_cache((const char *)(values + count * x) + line * FDTD_LINE_BYTES);
+  FDTD_EACH (line, (count * FW_VECTOR_BYTES + FW_LINE_BYTES - 1) / FW_LINE_BYTES)
+    lanes_prefetch((const char *)(values + count * x) + line * FW_LINE_BYTES);
 }
 
 FW_INLINE void call_field(unsigned traits, enum fdtd_field field, const real *values, int64_t pitch,
@@ -95,8 +96,8 @@ FW_INLINE struct fdtd_slopes slopes_of(struct place at, enum fdtd_field updated,
     FDTD_EACH (k, 2) {
       const int c = (axis + 1 + k) % 3;
       const lanes value = axis > 0            ? beside[axis]->of[c]
-                          : updated == FDTD_H ? fdtd_lanes_from(own.of[c], along_x->of[c], 1)
-                                              : fdtd_lanes_from(along_x->of[c], own.of[c], FW_LANES - 1);
+                          : updated == FDTD_H ? lanes_shifted(own.of[c], along_x->of[c], 1)
+                                              : lanes_shifted(along_x->of[c], own.of[c], FW_LANES - 1);
       slopes.of[axis][k] = fdtd_slope(updated, own.of[c], value);
     }
   return slopes;
@@ -151,7 +152,7 @@ FW_INLINE struct fdtd_vector take_first_step(struct place at, struct fdtd_vector
   call_field(at.traits, FDTD_E, row->coming.e, pitch, x);
   if (at.traits < IDLE && row->owed)
     FDTD_EACH (i, 6)
-      fdtd_stream(row->owed + 6 * x + i * FW_LANES, lanes_load(row->results + 6 * x + i * FW_LANES));
+      lanes_stream(row->owed + 6 * x + i * FW_LANES, lanes_load(row->results + 6 * x + i * FW_LANES));
   const struct fdtd_vector e = fdtd_load_vector(from, pitch);
   const struct fdtd_vector h =
       advanced(at, FDTD_H, fdtd_load_vector(from + 3 * pitch, pitch),
@@ -175,7 +176,6 @@ FW_INLINE struct fdtd_vector take_second_step(struct place at, struct fdtd_vecto
   const struct row *row = at.row;
   const int64_t x = at.x, pitch = at.layout->pitch;
   const struct kept *kept = ENTRY_AT(row->kept, x);
-  struct fdtd_vector *behind = ENTRY_AT(row->h, x);
   call_field(at.traits, FDTD_H, row->coming.h, pitch, x);
   call_ahead(at.layout->pool[FDTD_E], 3,
              (int64_t)row->coming.records[(uint64_t)x / FDTD_SEGMENT] * FDTD_SEGMENT);
@@ -184,14 +184,15 @@ FW_INLINE struct fdtd_vector take_second_step(struct place at, struct fdtd_vecto
       advanced(at, FDTD_H, kept->h,
                slopes_of(at, FDTD_H, e, &kept[1].e, &ENTRY_AT(row->kept_beyond[0], x)->e,
                          &ENTRY_AT(row->kept_beyond[1], x)->e));
-  const struct fdtd_vector new_e =
-      advanced(at, FDTD_E, e, slopes_of(at, FDTD_E, h, &before, ENTRY_AT(row->h_below, x), behind));
+  const struct fdtd_vector new_e = advanced(
+      at, FDTD_E, e,
+      slopes_of(at, FDTD_E, h, &before, ENTRY_AT(row->h_before[0], x), ENTRY_AT(row->h_before[1], x)));
   FDTD_EACH (c, 3) {
     if (is_stepped(at.traits, c))
       fdtd_store(row->stored.fields + c * pitch + x, new_e.of[c]);
     if (!is_stepped(at.traits, 3 + c))
       continue;
-    behind->of[c] = h.of[c];
+    ENTRY_AT(row->h, x)->of[c] = h.of[c];
     fdtd_store(row->stored.fields + (3 + c) * pitch + x, h.of[c]);
   }
   return h;

@@ -274,21 +274,33 @@ static void count_cells(const struct fdtd_grid *grid, const struct fdtd_shape *s
       *faces += 2 * *volume / sides[axis];
 }
 
+// Of the poles and conduction currents in one cell.
+static double current_bytes(const struct fdtd_grid *grid, const struct fdtd_material *material) {
+  double bytes = 0;
+  for (int i = 0; i < material->current_count; i++)
+    bytes += (double)sizeof(struct fdtd_current) / grid->layout.segment +
+             3.0 * fdtd_variable_count(material, i) * grid->layout.parts * (double)grid->real_bytes;
+  return bytes;
+}
+
 void fdtd_estimate_scene(const struct fdtd_scene *scene, double *coefficient_bytes, double *pole_bytes) {
   const struct fdtd_grid *grid = scene->grid;
   const double cells = fdtd_cell_count(grid);
-  double varied = 0, pole_cells = cells * scene->all.base->current_count;
+  double varied = 0, most_bytes = 0, bytes = cells * current_bytes(grid, scene->all.base),
+         pole_cells = bytes > 0 ? cells : 0;
   for (int64_t i = 0; i < scene->all.count; i++) {
     const struct fdtd_object *object = scene->all.objects[i];
     double volume = 0, faces = 0;
     count_cells(grid, &object->shape, &volume, &faces);
     varied += object->voxels ? volume : object->shape.kind == FDTD_BOX ? 0 : 2 * grid->layout.segment * faces;
-    pole_cells += volume * object->material->current_count;
+    pole_cells += object->material->current_count > 0 ? volume : 0;
+    bytes += volume * current_bytes(grid, object->material);
   }
+  for (int64_t m = 0; m < scene->materials.count; m++)
+    most_bytes += cells * current_bytes(grid, &scene->materials.list[m]);
   const double vector_bytes = 3 * (double)grid->real_bytes,
                listed_bytes = 2 * sizeof(struct fdtd_special) + sizeof(struct fdtd_segment);
-  *coefficient_bytes = fmin(varied, 2 * cells) * vector_bytes * (1 + scene->is_magnetic);
-  *pole_bytes =
-      fmin(pole_cells, cells * scene->materials.current_count) * vector_bytes * (1 + 2 * grid->layout.parts) +
-      fmin(pole_cells, cells) * (vector_bytes * grid->layout.parts + listed_bytes / grid->layout.segment);
+  *coefficient_bytes = fmin(varied, 2 * cells) * vector_bytes * (1 + scene->is_magnetic + (pole_cells > 0));
+  *pole_bytes = fmin(bytes, most_bytes) + fmin(pole_cells, cells) * (vector_bytes * grid->layout.parts +
+                                                                     listed_bytes / grid->layout.segment);
 }

@@ -29,8 +29,7 @@ struct fdtd_simulation {
   struct fdtd_pole_store *poles;
 
   // What belongs to the current member.
-  struct fw_arena member_arena;
-  struct fw_device member_device;
+  struct fw_device member_device;    // with an arena of its own
   struct fw_recording *chunks[2][2]; // by whether they are silent, and the copy that they start from
 };
 

@@ -25,6 +25,16 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_load_vector(const real *from, int64_t s
   return vector;
 }
 
+FW_KERNEL_INLINE void fdtd_store_vector(real *to, int64_t stride, struct fdtd_vector vector) {
+  FDTD_EACH (c, 3)
+    fdtd_store(to + c * stride, vector.of[c]);
+}
+
+FW_KERNEL_INLINE struct fdtd_vector fdtd_zero_vector(void) {
+  const struct fdtd_vector zero = {{lanes_of(0), lanes_of(0), lanes_of(0)}};
+  return zero;
+}
+
 FW_KERNEL_INLINE struct fdtd_vector fdtd_site_load(struct fdtd_site site, const void *state,
                                                    enum fdtd_field field) {
   return fdtd_load_vector((const real *)state + fdtd_site_offset(site, field), site.layout->pitch);
@@ -32,8 +42,7 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_site_load(struct fdtd_site site, const 
 
 FW_KERNEL_INLINE void fdtd_site_store(struct fdtd_site site, void *state, enum fdtd_field field,
                                       struct fdtd_vector vector) {
-  FDTD_EACH (c, 3)
-    fdtd_store((real *)state + fdtd_site_offset(site, field) + c * site.layout->pitch, vector.of[c]);
+  fdtd_store_vector((real *)state + fdtd_site_offset(site, field), site.layout->pitch, vector);
 }
 
 // `records` are those of the row, or NULL.

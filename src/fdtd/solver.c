@@ -40,10 +40,6 @@ static fw_status create_guides(struct fdtd_simulation *simulation) {
   return FW_OK;
 }
 
-static void release_arena(void *arena) {
-  fw_arena_free(arena);
-}
-
 static fw_status create_fields(struct fdtd_simulation *simulation) {
   struct fw_job *job = simulation->job;
   struct fdtd_engine *engine = &simulation->engine;
@@ -63,8 +59,7 @@ static fw_status create_fields(struct fdtd_simulation *simulation) {
     FW_TRY(fdtd_create_recorder(engine, &simulation->monitors.list[i].recorder));
   FW_TRY(fdtd_create_traces(job, &simulation->monitors, stepper, &simulation->traces));
   simulation->member_device = job->device;
-  simulation->member_device.arena = &simulation->member_arena;
-  fw_arena_adopt(job->arena, &simulation->member_arena, release_arena);
+  simulation->member_device.arena = fw_inner_arena(job->arena);
   return fdtd_create_pole_store(simulation);
 }
 

@@ -19,18 +19,22 @@ static void widen_ends(const struct fdtd_medium *medium, const struct fdtd_filli
                        double ends[2][3]) {
   const struct fdtd_layout *layout = &medium->grid->layout;
   const int64_t across = layout->pitch / layout->segment, row = filling->segment / across;
-  const double *weights = medium->weights.values + (int64_t)filling->record * 3 * layout->segment;
-  for (int i = 0; i < 3 * layout->segment; i++) {
-    const int64_t at[3] = {filling->segment % across * layout->segment + i % layout->segment,
-                           row % layout->size[1], row / layout->size[1]};
-    bool counts = weights[i] > 0;
-    for (int axis = 0; axis < 3; axis++)
-      counts &= at[axis] >= layout->own_first[axis] && at[axis] < layout->own_end[axis];
-    for (int axis = 0; counts && axis < 3; axis++) {
-      const double index = (double)(at[axis] + medium->grid->origin[axis]);
-      ends[0][axis] = -index > ends[0][axis] ? -index : ends[0][axis];
-      ends[1][axis] = index + 1 > ends[1][axis] ? index + 1 : ends[1][axis];
-    }
+  const int64_t start[3] = {filling->segment % across * layout->segment, row % layout->size[1],
+                            row / layout->size[1]};
+  int64_t first[3], end[3];
+  for (int axis = 0; axis < 3; axis++) {
+    first[axis] = fw_max(start[axis], layout->own_first[axis]);
+    end[axis] = fw_min(start[axis] + (axis ? 1 : layout->segment), layout->own_end[axis]);
+  }
+  while (first[0] < end[0] &&
+         !fdtd_holds_cell(layout, &medium->weights, filling->record, first[0] - start[0]))
+    first[0]++;
+  while (first[0] < end[0] &&
+         !fdtd_holds_cell(layout, &medium->weights, filling->record, end[0] - 1 - start[0]))
+    end[0]--;
+  for (int axis = 0; axis < 3 && first[0] < end[0] && first[1] < end[1] && first[2] < end[2]; axis++) {
+    ends[0][axis] = (double)fw_max((int64_t)ends[0][axis], -first[axis] - medium->grid->origin[axis]);
+    ends[1][axis] = (double)fw_max((int64_t)ends[1][axis], end[axis] + medium->grid->origin[axis]);
   }
 }
 
@@ -117,10 +121,13 @@ static void describe_poles(struct fdtd_simulation *simulation, int64_t m, struct
     box[axis].count = (int64_t)simulation->poles->ends[m][1][axis] - box[axis].first;
   }
   for (int i = 0; box[0].count > 0 && i < 2 * material->pole_count; i++) {
+    if (i % 2 >= fdtd_variable_count(material, i / 2))
+      continue;
     struct fw_array array = grid_array(state->arena, engine, engine->copies[!engine->current], box, 3, -1);
     struct pole_variable *variable = FW_NEW(state->arena, struct pole_variable, 1);
     *variable = (struct pole_variable){simulation, material->first_current + i / 2, i % 2, array.context};
-    array.path = fw_format(state->arena, "/poles/%d/%s", variable->pole, i % 2 ? "change" : "polarization");
+    array.path = fw_format(state->arena, "/poles/%d/%s", variable->pole,
+                           i % 2 == FDTD_CHANGE ? "change" : "polarization");
     array.description = "a pole's variable on the box that holds its material";
     array.get = get_pole;
     array.put = put_pole;

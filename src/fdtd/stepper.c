@@ -69,8 +69,8 @@ fw_status fdtd_take_pass(const struct fdtd_stepper *stepper, int slot, int from)
   FW_TRY(inject(stepper, FDTD_BEFORE_POLES, slot, from));
   FW_TRY(run(stepper, kernels->foresee_h, lists->cut_rim, from));
   FW_TRY(run(stepper, kernels->foresee_curl, lists->cut, from));
-  FW_TRY(run(stepper, kernels->find_first_increment, lists->special, from));
-  FW_TRY(run(stepper, kernels->add_first_increment, lists->special_rim, from));
+  FW_TRY(run(stepper, kernels->add_first_increment, lists->special, from));
+  FW_TRY(run(stepper, kernels->hide_first_increment, lists->special_rim, from));
   FW_TRY(inject(stepper, FDTD_BEFORE_PASS, slot, from));
 
   FW_TRY(pass_and_exchange(stepper, from));

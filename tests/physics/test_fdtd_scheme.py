@@ -212,6 +212,22 @@ def test_a_grid_that_outgrows_the_cache_has_the_bits_of_its_slabs_that_do_not(wo
     )
 
 
+@pytest.mark.parametrize("walls", ["pml", "periodic", "pmc"])
+def test_thin_slabs_marched_along_y_have_the_bits_of_the_whole_marched_along_z(walls, run):
+    case = small_case(
+        cell=[48, 4.5, 4],
+        boundaries={"y": walls, "z": walls},
+        geometry=[{"shape": "sphere", "radius": 0.9, "material": "glass"}],
+        sources=[
+            {"kind": "current", "component": name, "center": [0.3, y, z]}
+            for name, y, z in [("ex", -1.1, -0.9), ("hy", 0, 0.1), ("ez", 1.2, 0.8)]
+        ],
+        monitors={"all": {"kind": "dft", "frequencies": 0.5, "size": [1, 5, 5]}},
+        stop={"steps": 40},
+    )
+    program.assert_same_bits(*(run(case, ranks=ranks, env={"OMP_NUM_THREADS": "1"}) for ranks in (1, 3)))
+
+
 @pytest.mark.parametrize("seed", range(16))
 def test_the_gpu_agrees_with_the_cpu(seed, run, gpu):
     case = {**rich_case(seed), "precision": "single" if seed < 8 else "double"}
@@ -350,3 +366,30 @@ def test_a_closed_cell_keeps_its_energy_at_any_contrast(eps, run):
         stop={"steps": 20000},
     )
     assert 0.5 < float(re.search(r"with (\S+) of the peak", run(case).stdout)[1]) < 1.5
+
+
+@pytest.mark.parametrize(("count", "bloch"), [(1, 0), (3, 0.2), (19, 0), (19, 0.2)])
+def test_fourier_sums_are_those_of_a_probes_samples_wherever_a_run_pauses(count, bloch, run, device):
+    at = {"center": [0.2, 0.1, 0.3]}
+    band = {"from": 0.3, "to": 0.7, "count": count}
+    case = small_case(
+        cell=[1, 1.2, 1.6],
+        boundaries="periodic",
+        bloch=[bloch, 0, 0],
+        sources=[{"kind": "current", "component": "ey"}],
+        monitors={
+            "probe": {"kind": "probe", "component": "ey", **at},
+            "sums": {"kind": "dft", "components": "ey", "size": [0, 0, 0], "frequencies": band, **at},
+            "pauses": {"kind": "frames", "every": 2.1, "size": [0, 0, 0]},
+        },
+    )
+    results = run(case, device=device)
+    frequency = results["monitors/sums/frequency"]
+    time, value = (results[f"monitors/probe/{name}"][1::2] for name in ("time", "value"))
+    fine = np.linspace(0, 3, 3001)
+    pulse = np.exp(-8 * (fine - 1.5) ** 2) * np.sin(np.pi * (fine - 1.5))
+    transform, spectrum = (
+        np.exp(2j * np.pi * np.outer(frequency, t)) @ v * (t[1] - t[0])
+        for t, v in ((time, value), (fine, pulse))
+    )
+    assert np.allclose(results["monitors/sums/ey"].ravel(), transform / spectrum, rtol=1e-6, atol=0)
