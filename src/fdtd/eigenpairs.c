@@ -136,6 +136,7 @@ static fw_status solve_in_basis(const struct fdtd_eigensolver *solver, int count
   double *found = FW_NEW(&arena, double, 2 * m), *image = FW_NEW(&arena, double, 2 * n);
   for (int j = 0; j < m; j++) {
     apply(section, solver->basis->vectors[j], image, image + n);
+#pragma omp parallel for if (m * n > FDTD_VALUES_WORTH_THREADS)
     for (int i = 0; i < m; i++)
       matrix[j * m + i] = dot(solver->basis->vectors[i], image, n);
   }

@@ -11,6 +11,8 @@
 
 enum { FDTD_FEWEST_PLANES = FDTD_GHOSTS + 1 }; // in a slab; the last may be a magnetic wall's
 
+enum { FDTD_VALUES_WORTH_THREADS = 50000 }; // in a loop on the host
+
 enum fdtd_wall { FDTD_PML, FDTD_ABSORBER, FDTD_PEC, FDTD_PMC, FDTD_PERIODIC };
 
 struct fdtd_grid {

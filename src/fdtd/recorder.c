@@ -152,7 +152,7 @@ double complex fdtd_sum_factor(const struct fdtd_grid *grid, int component, doub
 }
 
 fw_status fdtd_gather_sums(const struct fdtd_recorder *recorder, int member, int64_t frequency,
-                           double complex *values) {
+                           double complex scale, double complex *values) {
   const struct fdtd_engine *engine = recorder->engine;
   const struct fdtd_grid *grid = engine->grid;
   const int64_t stride = recorder->sampling.stride;
@@ -164,10 +164,13 @@ fw_status fdtd_gather_sums(const struct fdtd_recorder *recorder, int member, int
         fdtd_reals_after(grid, recorder->sums, (member * recorder->frequency_count + frequency) * 2 * stride),
         2 * (size_t)stride * grid->real_bytes));
   FW_TRY(fw_stream_wait(engine->stream));
-  memset(values, 0, (size_t)recorder->points * sizeof *values);
+  if (recorder->sampling.points < recorder->points)
+    memset(values, 0, (size_t)recorder->points * sizeof *values);
+#pragma omp parallel for if (stride > FDTD_VALUES_WORTH_THREADS)
   for (int patch = 0; patch < recorder->patch_count; patch++) {
     const struct fdtd_patch *own = &recorder->own[patch];
-    const double complex factor = fdtd_sum_factor(grid, own->component, recorder->frequencies[frequency]);
+    const double complex factor =
+        scale * fdtd_sum_factor(grid, own->component, recorder->frequencies[frequency]);
     double complex *to = values + recorder->patches[patch].first_point +
                          (int64_t)recorder->skipped[patch] * own->count[0] * own->count[1];
     for (int64_t i = 0; i < points_of(own); i++)

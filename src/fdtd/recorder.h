@@ -51,9 +51,9 @@ struct fw_array fdtd_patch_array(struct fw_arena *arena, const struct fdtd_recor
 // What makes a sum the Fourier transform of a component at its own times: H is half a step early.
 double complex fdtd_sum_factor(const struct fdtd_grid *grid, int component, double frequency);
 
-// Collective. Fills values[point], on every rank, with the transforms at one frequency.
+// Collective. Fills values[point], on every rank, with the transforms at one frequency, times `scale`.
 fw_status fdtd_gather_sums(const struct fdtd_recorder *recorder, int member, int64_t frequency,
-                           double complex *values);
+                           double complex scale, double complex *values);
 
 // Collective. In place, over the ranks.
 fw_status fdtd_sum_phasors(double complex *values, int64_t count);

@@ -9,12 +9,9 @@ static fw_status gather(const struct fdtd_report *report, int member, int64_t f,
   const struct fdtd_recorder *recorder = &report->monitor->recorder;
   *surface =
       (struct fdtd_surface){&report->simulation->grid, report->monitor, values, recorder->frequencies[f]};
-  FW_TRY(fdtd_gather_sums(recorder, member, f, values));
-  const double complex scale =
-      1 / fdtd_pulse_spectrum(report->simulation->sources.list[0].pulse, surface->frequency);
-  for (int64_t i = 0; i < recorder->points; i++)
-    values[i] *= scale;
-  return FW_OK;
+  return fdtd_gather_sums(
+      recorder, member, f,
+      1 / fdtd_pulse_spectrum(report->simulation->sources.list[0].pulse, surface->frequency), values);
 }
 
 // Moves waves from the plane of nodes to where the monitor was asked for, and names them by a direction's
@@ -207,6 +204,7 @@ static fw_status get_transform(void *context, const struct fw_box *box, void *bu
     const double complex factor =
         fdtd_sum_factor(grid, transform->component, frequency) /
         fdtd_pulse_spectrum(transform->simulation->sources.list[0].pulse, frequency);
+#pragma omp parallel for if (points > FDTD_VALUES_WORTH_THREADS)
     for (int64_t i = 0; i < points; i++) {
       const double complex value = factor * CMPLX(fdtd_real_at(grid, sums, 2 * block * points + i),
                                                   fdtd_real_at(grid, sums, (2 * block + 1) * points + i));

@@ -72,11 +72,15 @@ static double lattice_flux(const struct fdtd_lattice *lattice, bool is_centered)
 }
 
 double fdtd_flux_through(const struct fdtd_surface *surface, bool is_centered) {
-  double flux = 0;
-  for (int number = 0; number < 2 * surface->monitor->face_count; number++) {
+  const int count = 2 * surface->monitor->face_count;
+  double fluxes[FDTD_MOST_PATCHES / 2], flux = 0;
+#pragma omp parallel for if (surface->monitor->recorder.points > FDTD_VALUES_WORTH_THREADS)
+  for (int number = 0; number < count; number++) {
     const struct fdtd_lattice lattice = fdtd_lattice_of(surface, number);
-    flux += lattice.face->outward * lattice_flux(&lattice, is_centered);
+    fluxes[number] = lattice.face->outward * lattice_flux(&lattice, is_centered);
   }
+  for (int number = 0; number < count; number++)
+    flux += fluxes[number];
   return flux;
 }
 

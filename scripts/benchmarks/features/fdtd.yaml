@@ -59,10 +59,10 @@ features:
       'geometry=[{shape: box, size: [.inf, .inf, 1], center: [0, 0, -0.6], material: brine},
       {shape: sphere, radius: 0.2, center: [-0.15, 0, 0.1], material: metal}]'
   - <<: *volume
-    name: dft of the cell, 5 frequencies
+    name: dft of E in the cell, 3 frequencies
     case: >-
       {config}/bench/fdtd_odd.yaml resolution={n} stop.time={m}
-      'monitors.all={kind: dft, frequencies: {from: 1, to: 3, count: 5}}'
+      'monitors.all={kind: dft, components: [ex, ey, ez], frequencies: [1, 2, 3]}'
   - <<: *volume
     name: total-field box, 201 fluxes, far field
     case: >-
