@@ -7,6 +7,9 @@
 // Electric currents wait until the poles have seen the old E, where there are poles.
 enum fdtd_moment { FDTD_BEFORE_POLES, FDTD_BEFORE_PASS, FDTD_AFTER_PASS, FDTD_MOMENTS };
 
+// About what one driven value of a field takes: it makes six terms, which are listed, sorted and merged.
+enum { FDTD_DRIVE_HOST_BYTES = 600, FDTD_DRIVE_DEVICE_BYTES = 120 };
+
 // Set the first six members, and leave the rest zero.
 struct fdtd_drive {
   struct fw_arena *arena;

@@ -66,6 +66,19 @@ static fw_status count_monitor(struct fdtd_simulation *simulation, struct fdtd_m
   return FW_OK;
 }
 
+// The values of fields that a source drives on the busiest rank: in its volume, or on its faces.
+static double driven_values(const struct fdtd_grid *grid, const struct fdtd_source *source) {
+  double sides[3], volume = grid->layout.parts;
+  for (int axis = 0; axis < 3; axis++) {
+    sides[axis] = fmin(source->region.last[axis] - source->region.first[axis] + 1, grid->points[axis]);
+    sides[axis] = axis == 2 ? fmin(sides[axis], grid->most_planes + 2 * FDTD_GHOSTS) : sides[axis];
+    volume *= sides[axis];
+  }
+  if (source->kind == FDTD_CURRENT)
+    return volume;
+  return 4 * volume * (source->is_sheet ? 1 : 1 / sides[0] + 1 / sides[1] + 1 / sides[2]);
+}
+
 static fw_status count_costs(struct fdtd_simulation *simulation, struct fw_plan *plan) {
   const struct fdtd_grid *grid = &simulation->grid;
   double coefficient_bytes = 0, pole_bytes = 0;
@@ -85,6 +98,11 @@ static fw_status count_costs(struct fdtd_simulation *simulation, struct fw_plan 
     plan->state_bytes = plane_bytes * (double)(grid->points[2] + fdtd_pml_cells(grid, 2, 0).count +
                                                fdtd_pml_cells(grid, 2, 1).count) +
                         pole_bytes;
+  }
+  for (int i = 0; i < simulation->sources.count; i++) {
+    const double values = driven_values(grid, &simulation->sources.list[i]);
+    plan->host_bytes += values * FDTD_DRIVE_HOST_BYTES;
+    plan->device_bytes += values * FDTD_DRIVE_DEVICE_BYTES;
   }
   for (int i = 0; i < simulation->monitors.count; i++)
     FW_TRY(count_monitor(simulation, &simulation->monitors.list[i], plan));

@@ -147,6 +147,14 @@ def test_the_largest_grids_fit_a_card():
     assert float(re.search(r"([\d.]+) GB on the GPU", said)[1]) * 1e9 < 60 * 512**3
 
 
+def test_the_plan_counts_the_memory_of_a_current_that_fills_the_cell():
+    def gigabytes(*words):
+        said = program.fieldwork("check", CONFIG / "bench/fdtd_body.yaml", "--device", "gpu", *words).stdout
+        return float(re.search(r"([\d.]+) GB on the GPU", said)[1])
+
+    assert gigabytes("sources.0.size=[2,2,2]") - gigabytes() > 4 * 24 * 512**3 / 1e9
+
+
 def test_only_the_coefficients_that_vary_take_memory():
     def gigabytes(material):
         box = "geometry={shape: box, size: [0.5, 0.5, 0.5], material: glass}"
