@@ -212,27 +212,52 @@ static double cost_of(const struct tile *whole, int across) {
   return (rows / columns + 2) * (share * sheets + 2 * ceil(share));
 }
 
-// Each thread takes an equal run of the sheets of all columns, laid end to end.
+// Of the rows or sheets of a tile that lie below an index. One in a PML takes half as long again.
+static double weight_below(const struct tile *whole, int axis, int index) {
+  const struct fdtd_layer *layer = &whole->layout->layers[axis];
+  return index - whole->first[axis] +
+         0.5 * (fdtd_layer_cells_below(layer, index) - fdtd_layer_cells_below(layer, whole->first[axis]));
+}
+
+// The sheet of a column at which this fraction of its weight is done.
+static int sheet_at(const struct tile *whole, double fraction) {
+  const int along = 3 - whole->across;
+  int low = whole->first[along], high = whole->end[along];
+  const double goal = fraction * weight_below(whole, along, high) - 0.5;
+  while (low < high) {
+    const int middle = (low + high) / 2;
+    if (weight_below(whole, along, middle) < goal)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+// Each thread takes an equally heavy run of the sheets of all columns, laid end to end.
 static void pass_share(const struct tile *whole, int thread, int threads) {
   const int across = whole->across, along = 3 - across, rows = whole->end[across] - whole->first[across];
-  const int64_t sheets = whole->end[along] - whole->first[along],
-                columns = count_columns(whole->tiling, rows);
-  const int64_t total = sheets * columns * whole->layout->parts, stop = total * (thread + 1) / threads;
-  for (int64_t at = total * thread / threads; at < stop;) {
-    const int64_t column = at / sheets % columns, count = fw_min(stop - at, sheets - at % sheets);
+  const int64_t columns = count_columns(whole->tiling, rows), parts = whole->layout->parts;
+  const double of_part = weight_below(whole, across, whole->end[across]), total = of_part * (double)parts;
+  for (int64_t number = 0; number < parts * columns; number++) {
+    const int64_t part = number / columns, column = number % columns;
     struct tile tile = *whole;
-    tile.from += at / sheets / columns * whole->layout->part;
-    tile.to += at / sheets / columns * whole->layout->part;
-    tile.room += thread * whole->tiling->room;
     tile.end[across] = tile.first[across] + (int)(rows * (column + 1) / columns);
     tile.first[across] += (int)(rows * column / columns);
-    tile.first[along] += (int)(at % sheets);
-    tile.end[along] = tile.first[along] + (int)count;
+    const double below = weight_below(whole, across, tile.first[across]),
+                 own = weight_below(whole, across, tile.end[across]) - below;
+    const double start = (double)part * of_part + below;
+    tile.first[along] = sheet_at(whole, (total * thread / threads - start) / own);
+    tile.end[along] = sheet_at(whole, (total * (thread + 1) / threads - start) / own);
+    tile.from += part * whole->layout->part;
+    tile.to += part * whole->layout->part;
+    tile.room += thread * whole->tiling->room;
+    if (tile.first[along] == tile.end[along])
+      continue;
     if (across == 1)
       march(&tile, 1);
     else
       march(&tile, 2);
-    at += count;
   }
 }
 
