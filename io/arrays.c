@@ -4,9 +4,10 @@
 #include "core/ranks.h"
 #include "io/files.h"
 
+#include <fcntl.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 64000000 };
+enum { PIECE_BYTES = 16000000 };
 
 // Walks this rank's part of an array. `data` is the piece's place in the array's own memory, or a buffer.
 struct walk {
@@ -34,7 +35,8 @@ static bool next_piece(struct walk *walk) {
 }
 
 // With `checksum`, it is state: this rank's share is added, and it must be finite.
-static fw_status write_array(struct fw_h5 *file, const struct fw_array *array, uint64_t *checksum) {
+static fw_status write_array(struct fw_h5 *file, int writeback_descriptor, const struct fw_array *array,
+                             uint64_t *checksum) {
   FW_LOCAL_ARENA(arena);
   for (struct walk walk = start_walk(&arena, array); next_piece(&walk);) {
     if (!array->data)
@@ -44,8 +46,11 @@ static fw_status write_array(struct fw_h5 *file, const struct fw_array *array, u
                      array->path);
     if (checksum)
       *checksum += fw_box_checksum(array, &walk.piece, walk.data);
-    if (array->holding == FW_SPLIT)
-      FW_TRY(fw_h5_write(file, array->path, array->element, &walk.piece, walk.data));
+    if (array->holding != FW_SPLIT)
+      continue;
+    FW_TRY(fw_h5_write(file, array->path, array->element, &walk.piece, walk.data));
+    if (walk.elements * (int64_t)fw_element_bytes(array->element) >= FW_WRITEBACK_BYTES)
+      fw_start_writeback(writeback_descriptor);
   }
   return FW_OK;
 }
@@ -55,14 +60,18 @@ static fw_status write_arrays(const char *path, const struct fw_contents *conten
   bool has_split_arrays = false;
   for (int64_t i = 0; i < contents->array_count; i++)
     has_split_arrays |= contents->arrays[i].holding == FW_SPLIT;
+  FW_LOCAL_ARENA(arena);
   struct fw_h5 file = {0};
-  if (has_split_arrays)
+  int writeback_descriptor = -1;
+  if (has_split_arrays) {
     FW_TRY(fw_h5_open_together(&file, path));
+    FW_TRY(fw_open_file(&arena, path, O_RDONLY, &writeback_descriptor));
+  }
   for (int64_t i = 0; i < contents->array_count; i++) {
     const struct fw_array *array = &contents->arrays[i];
     uint64_t checksum = 0;
     if (array->holding == FW_SPLIT || (checksums && fw_rank() == 0))
-      FW_TRY(write_array(&file, array, checksums ? &checksum : NULL));
+      FW_TRY(write_array(&file, writeback_descriptor, array, checksums ? &checksum : NULL));
     if (!checksums)
       continue;
     FW_TRY(fw_wrapping_sum_over_ranks(&checksum));

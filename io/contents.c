@@ -129,12 +129,12 @@ uint64_t fw_box_checksum(const struct fw_array *array, const struct fw_box *box,
 }
 
 bool fw_is_finite(enum fw_element element, const void *data, int64_t count) {
-  bool finite = true;
-  if (element == FW_FLOAT64 || element == FW_COMPLEX128)
-    for (int64_t i = 0; i < count * words_in(element); i++)
-      finite &= isfinite(((const double *)data)[i]) != 0;
-  if (element == FW_FLOAT32 || element == FW_COMPLEX64)
-    for (int64_t i = 0; i < count * words_in(element); i++)
-      finite &= isfinite(((const float *)data)[i]) != 0;
-  return finite;
+  const bool are_doubles = element == FW_FLOAT64 || element == FW_COMPLEX128;
+  if (!are_doubles && element != FW_FLOAT32 && element != FW_COMPLEX64)
+    return true;
+  int others = 0;
+#pragma omp parallel for simd reduction(| : others) if (parallel : count > 250000)
+  for (int64_t i = 0; i < count * words_in(element); i++)
+    others |= are_doubles ? !isfinite(((const double *)data)[i]) : !isfinite(((const float *)data)[i]);
+  return !others;
 }

@@ -32,7 +32,7 @@ enum fw_holding {
 };
 
 // Copies a box of global indices, inside `owned`, between the solver's layout and a buffer in file order.
-// It is called for pieces of at most 64 MB, a different number of times on each rank: it cannot be
+// It is called for pieces of at most 16 MB, a different number of times on each rank: it cannot be
 // collective.
 typedef fw_status fw_box_copy(void *context, const struct fw_box *box, void *buffer);
 

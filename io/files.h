@@ -30,6 +30,7 @@ fw_status fw_sync_file(int descriptor, const char *path);
 
 // Starts writing a file's changed pages to disk, so that a later sync has little left to wait for.
 void fw_start_writeback(int descriptor);
+enum { FW_WRITEBACK_BYTES = 4 << 20 }; // that are worth it
 
 // Claims the disk space of a file's first `bytes`, so that no later write can meet a full disk.
 fw_status fw_reserve_file(const char *path, int64_t bytes);

@@ -1,6 +1,6 @@
 #include "core/checksum.h"
 
-#include "core/inline.h"
+#include "core/counts.h"
 
 #include <string.h>
 
@@ -18,10 +18,22 @@ FW_INLINE uint64_t sum_words(const char *bytes, size_t word_bytes, int64_t first
   return sum;
 }
 
-uint64_t fw_checksum(const void *words, size_t word_bytes, int64_t first, int64_t count) {
+static uint64_t sum_run(const char *words, size_t word_bytes, int64_t first, int64_t count) {
   if (word_bytes == 8)
     return sum_words(words, 8, first, count);
   return word_bytes == 4 ? sum_words(words, 4, first, count) : sum_words(words, 1, first, count);
+}
+
+uint64_t fw_checksum(const void *words, size_t word_bytes, int64_t first, int64_t count) {
+  enum { RUN = 1 << 16 };
+  if (count <= 4 * RUN)
+    return sum_run(words, word_bytes, first, count);
+  uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (int64_t done = 0; done < count; done += RUN)
+    sum += sum_run((const char *)words + (size_t)done * word_bytes, word_bytes, first + done,
+                   fw_min(RUN, count - done));
+  return sum;
 }
 
 uint64_t fw_row_checksum(const void *rows, size_t row_bytes, int64_t first_row, int64_t count) {

@@ -14,7 +14,7 @@
 
 #define UNDO "results.undo"
 
-enum { READ_BYTES = 8 << 20, WRITEBACK_BYTES = 4 << 20 };
+enum { READ_BYTES = 8 << 20 };
 
 typedef fw_status fits_action(struct fw_job *job, struct fw_layer *layer, const char *path, const char *part);
 
@@ -210,7 +210,7 @@ fw_status fw_band_files_write(struct fw_bands *bands, struct fw_sheet *sheet, in
     FW_TRY(fw_fits_write_rows(&target->fits_file, (struct fw_slab){first_row, rows}, values, target->element,
                               &sheet->own_checksum));
   bands->unsent_bytes += (size_t)(rows * fw_max(sheet->columns, 1)) * fw_element_bytes(target->element);
-  if (bands->unsent_bytes >= WRITEBACK_BYTES)
+  if (bands->unsent_bytes >= FW_WRITEBACK_BYTES)
     start_writeback(bands, sheet);
   return FW_OK;
 }
