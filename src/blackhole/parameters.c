@@ -1,22 +1,11 @@
 #include "blackhole/parameters.h"
 
 #include "driver/solver.h"
+#include "io/ranges.h"
 
-#include <math.h>
+enum { MOST_VALUES = 10000 };
 
-#define RANGE_KEYS(allowed)                                                                                  \
-  (const struct fw_key[]) {                                                                                  \
-    {"from", FW_NUMBER, .range = (allowed), .required = true, .help = "The first value."},                   \
-        {"to", FW_NUMBER, .range = (allowed), .required = true, .help = "The last value."},                  \
-        {"count", FW_INTEGER, .range = "[1, 10000]", .required = true, .help = "How many values."},          \
-        {"spacing", FW_WORD, .words = "linear log", .preset = "linear",                                      \
-         .help = "Equal differences or equal ratios."},                                                      \
-        {0},                                                                                                 \
-  }
-
-// A number, a range, or a list of either.
-#define VALUES(allowed)                                                                                      \
-  FW_NUMBER | FW_SECTION, .list = {1, FW_MANY}, .range = (allowed), .keys = RANGE_KEYS(allowed)
+#define VALUES(allowed) FW_VALUES(allowed, "[1, 10000]")
 
 #define ORDERS_KEY                                                                                           \
   {                                                                                                          \
@@ -113,38 +102,11 @@ const struct fw_key bh_keys[] = {
     {0},
 };
 
-static bool is_logarithmic(const struct fw_node *range) {
-  return fw_word(range, "spacing") == 1;
-}
-
-// The ends are exact, and so is a zero between opposite ends.
-static double value_in_range(const struct fw_node *range, int64_t index) {
-  const double from = fw_number(range, "from"), to = fw_number(range, "to");
-  const double done = (double)index, left = fw_number(range, "count") - 1 - done;
-  if (done == 0 || left == 0)
-    return done == 0 ? from : to;
-  const double value = is_logarithmic(range) ? from * pow(to / from, done / (done + left))
-                                             : (from * left + to * done) / (done + left);
-  return fmin(fmax(value, fmin(from, to)), fmax(from, to));
-}
-
 fw_status bh_read_values(struct fw_arena *arena, const struct fw_node *given, const char *path,
                          double **values, int64_t *count) {
-  const struct fw_node *list = fw_find(given, path);
-  *values = NULL;
-  *count = 0;
-  for (int64_t i = 0; i < list->count; i++) {
-    const struct fw_node *item = list->items[i];
-    if (item->kind != FW_MAP)
-      *FW_APPEND(arena, *values, *count) = item->number;
-    else if (is_logarithmic(item) && fw_number(item, "from") * fw_number(item, "to") <= 0)
-      return fw_refuse("%s: %s cannot reach or cross 0 with spacing: log", item->place, path);
-    for (int64_t index = 0; index < fw_integer(item, "count"); index++)
-      *FW_APPEND(arena, *values, *count) = value_in_range(item, index);
-    if (*count > BH_MOST_VALUES)
-      return fw_refuse("%s: %s takes at most %d values", list->place, path, BH_MOST_VALUES);
-  }
-  return FW_OK;
+  if (fw_count_values(given, path) > MOST_VALUES)
+    return fw_refuse("%s: %s takes at most %d values", fw_place(given, path), path, MOST_VALUES);
+  return fw_read_values(arena, given, path, values, count);
 }
 
 fw_status bh_read_orders(const struct fw_node *given, const char *path, int count, const char *reason,

@@ -5,9 +5,7 @@
 
 extern const struct fw_key bh_keys[];
 
-enum { BH_MOST_VALUES = 10000 };
-
-// Writes out a key that holds numbers and {from, to, count} ranges.
+// As fw_read_values, within this solver's limit.
 fw_status bh_read_values(struct fw_arena *arena, const struct fw_node *given, const char *path,
                          double **values, int64_t *count);
 

@@ -1,6 +1,7 @@
 #include "fdtd/monitors.h"
 
 #include "fdtd/parameters.h"
+#include "io/ranges.h"
 
 // Below this share of its peak, a pulse's spectrum is lost in the rounding and the cutting of a run.
 static const double weakest_excitation = 1e-4;
@@ -9,36 +10,14 @@ enum { MOST_SERIES_VALUES = 2000000 }; // frequencies and angles, of all monitor
 
 const char *const fdtd_component_names[6] = {"ex", "ey", "ez", "hx", "hy", "hz"};
 
-static int64_t length_of(const struct fw_node *item) {
-  return item->kind == FW_MAP ? fw_integer(item, "count") : 1;
-}
-
 static fw_status count_series(const struct fw_node *named) {
   static const char *const keys[] = {"frequencies", "theta", "phi"};
   int64_t count = 0;
-  for (int64_t i = 0; named && i < 3 * named->count; i++) {
-    const struct fw_node *list = fw_find(named->items[i / 3], keys[i % 3]);
-    for (int64_t j = 0; list && j < list->count; j++)
-      if ((count += length_of(list->items[j])) > MOST_SERIES_VALUES)
-        return fw_refuse("%s: the monitors may hold %d frequencies and angles in all; ask for fewer",
-                         list->place, MOST_SERIES_VALUES);
-  }
+  for (int64_t i = 0; named && i < 3 * named->count; i++)
+    if ((count += fw_count_values(named->items[i / 3], keys[i % 3])) > MOST_SERIES_VALUES)
+      return fw_refuse("%s: the monitors may hold %d frequencies and angles in all; ask for fewer",
+                       fw_place(named->items[i / 3], keys[i % 3]), MOST_SERIES_VALUES);
   return FW_OK;
-}
-
-// Numbers, and ranges of them.
-static double *read_series(struct fw_arena *arena, const struct fw_node *list, int64_t *count) {
-  double *values = NULL;
-  for (int64_t i = 0; i < list->count; i++) {
-    const struct fw_node *item = list->items[i];
-    const bool is_range = item->kind == FW_MAP;
-    const int64_t length = length_of(item);
-    const double from = fw_number(item, is_range ? "from" : ""),
-                 span = fw_number(item, is_range ? "to" : "") - from;
-    for (int64_t j = 0; j < length; j++)
-      *FW_APPEND(arena, values, *count) = j ? from + span * (double)j / (double)(length - 1) : from;
-  }
-  return values;
 }
 
 static double excitation(struct fdtd_pulse pulse, double frequency) {
@@ -73,8 +52,8 @@ static fw_status read_frequencies(struct fw_arena *arena, const struct fdtd_sour
                                   struct fdtd_monitor *monitor) {
   const struct fdtd_grid *grid = sources->scene->grid;
   struct fdtd_recorder *recorder = &monitor->recorder;
-  const double *frequencies =
-      read_series(arena, fw_find(monitor->entry, "frequencies"), &recorder->frequency_count);
+  double *frequencies = NULL;
+  FW_TRY(fw_read_values(arena, monitor->entry, "frequencies", &frequencies, &recorder->frequency_count));
   double lowest = HUGE_VAL, highest = 0;
   recorder->frequencies = frequencies;
   for (int64_t i = 0; i < recorder->frequency_count; i++) {
@@ -201,8 +180,8 @@ static fw_status read_far_field(struct fw_arena *arena, const struct fdtd_scene 
     monitor->surroundings = view.base;
   }
   for (int i = 0; i < 2; i++)
-    monitor->angles[i] =
-        read_series(arena, fw_find(monitor->entry, i ? "phi" : "theta"), &monitor->angle_counts[i]);
+    FW_TRY(fw_read_values(arena, monitor->entry, i ? "phi" : "theta", &monitor->angles[i],
+                          &monitor->angle_counts[i]));
   return FW_OK;
 }
 

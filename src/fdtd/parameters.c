@@ -1,6 +1,7 @@
 #include "fdtd/parameters.h"
 
 #include "driver/solver.h"
+#include "io/ranges.h"
 #include "io/text.h"
 
 #define WALLS "pml absorber pec pmc periodic"
@@ -88,15 +89,8 @@ static const struct fw_key source_keys[] = {
     {0},
 };
 
-static const struct fw_key series_keys[] = {
-    {"from", FW_NUMBER, .required = true, .help = "The first value."},
-    {"to", FW_NUMBER, .required = true, .help = "The last value."},
-    {"count", FW_INTEGER, .range = "[1, 100000]", .required = true, .help = "How many, evenly spaced."},
-    {0},
-};
-
 #define SERIES(name, unit_, text)                                                                            \
-  { name, FW_NUMBER | FW_SECTION, .list = {1, FW_MANY}, .keys = series_keys, .unit = (unit_), .help = (text) }
+  { name, FW_VALUES(NULL, "[1, 100000]"), .unit = (unit_), .help = (text) }
 
 static const struct fw_key monitor_keys[] = {
     {"kind", FW_WORD, .words = "probe resonances frames dft flux far_field mode", .required = true,

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import program
-from program import CONFIG, refusal
+from program import CONFIG, ROOT, refusal
 
 MIE, FILM, GAP = (CONFIG / f"fdtd/{name}.yaml" for name in ("mie", "film", "waveguide_gap"))
 
@@ -177,3 +177,9 @@ def test_slabs_lie_across_the_longest_axis_and_are_thinner_where_there_is_more_t
 def test_bench_counts_cells_times_steps():
     timed = program.fieldwork("bench", CONFIG / "fdtd/cavity.yaml", "--steps", 7, "--json", "--device", "cpu")
     assert json.loads(timed.stdout)["work"] == 7 * 40 * 32 * 24
+
+
+def test_frequencies_may_be_spaced_by_ratio(run):
+    ranges = "[0.5, {from: 0.6, to: 1.35, count: 3, spacing: log}, {from: 1, to: 0.8, count: 3}]"
+    results = run(ROOT / "tests/cases/fdtd.yaml", f"monitors.passing.frequencies={ranges}")
+    assert list(results["monitors/passing/frequency"]) == pytest.approx([0.5, 0.6, 0.9, 1.35, 1, 0.9, 0.8])
