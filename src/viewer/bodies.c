@@ -83,7 +83,12 @@ static fw_status read_file(struct fw_arena *arena, struct fw_h5 *file, struct vi
   const struct fw_box box = {.count = {count, 3}};
   FW_TRY(fw_h5_read(file, layout->masses, FW_FLOAT64, &box, masses));
   for (int space = 0; space < 2; space++) {
+    FW_TRY(fw_h5_shape(file, layout->vectors[space], &axes, shape));
+    if (axes != 2 || shape[0] != count || shape[1] != 3)
+      return fw_refuse("%s in %s is not %ld by 3", layout->vectors[space], file->path, count);
     FW_TRY(fw_h5_read(file, layout->vectors[space], FW_FLOAT64, &box, vectors));
+    if (!fw_is_finite(FW_FLOAT64, vectors, 3 * count) || !fw_is_finite(FW_FLOAT64, masses, count))
+      return fw_refuse("%s has bodies that are not finite", file->path);
     bodies->vectors[space] = FW_NEW(arena, float, 3 * count);
     bodies->reach[space] =
         center_and_shuffle(masses, (double(*)[3])vectors, count, (float(*)[3])bodies->vectors[space]);

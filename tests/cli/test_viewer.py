@@ -231,6 +231,9 @@ def test_refusals(display, run):
     assert in_window.returncode == 2 and "holds no bodies" in in_window.stderr
     assert "no snapshots" in write_frames(display, "absent", status=2).stderr
     assert "three angles" in write_frames(display, other, "--turn", "1,2", status=2).stderr
+    for positions, message in [(POSITIONS[:, 0], "is not 3 by 3"), (POSITIONS * np.nan, "not finite")]:
+        write_snapshot(0, positions)
+        assert message in write_frames(display, "run", status=2).stderr
     headless = {name: value for name, value in display.items() if "DISPLAY" not in name}
     assert "xvfb-run" in write_frames(headless, other, status=1).stderr
     assert not Path("movie").exists()
