@@ -65,7 +65,7 @@ FW_KERNEL_INLINE void await_sources(const packet *board, const real *masses, int
   }
 }
 
-template <bool IS_PLAIN, int BATCH>
+template <nbody_form FORM, int BATCH>
 static __global__ void __launch_bounds__(FEW_THREADS, FEW_BLOCKS)
     run_few(const __grid_constant__ nbody_arrays arrays, const __grid_constant__ nbody_scheme scheme,
             int steps) {
@@ -75,7 +75,7 @@ static __global__ void __launch_bounds__(FEW_THREADS, FEW_BLOCKS)
     uint32_t words[WARP_VECTORS][4 * PACKETS];
   } targets;
   __shared__ real found[FEW_WARPS][WARP];
-  const nbody_force force = nbody_force_of(arrays.law, IS_PLAIN);
+  const nbody_force force = nbody_force_of(arrays.law, FORM);
   const int count = (int)arrays.count, lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
   for (int source = threadIdx.x; source < count; source += FEW_THREADS)
     masses[source] = (real)arrays.mass[source]; // for this thread alone
@@ -117,7 +117,7 @@ static __global__ void __launch_bounds__(FEW_THREADS, FEW_BLOCKS)
     __syncthreads();
     if (is_mover)
       c.acceleration =
-          nbody_gain(IS_PLAIN) * ((found[0][lane] + found[1][lane]) + (found[2][lane] + found[3][lane]));
+          nbody_strength_gain(FORM) * ((found[0][lane] + found[1][lane]) + (found[2][lane] + found[3][lane]));
   }
 
   if (is_mover) {
@@ -128,13 +128,13 @@ static __global__ void __launch_bounds__(FEW_THREADS, FEW_BLOCKS)
 }
 
 // A thread waits for BATCH sources at a time.
-template <bool IS_PLAIN, int BATCH>
+template <nbody_form FORM, int BATCH>
 static fw_status launch_few(fw_stream *stream, const nbody_arrays *arrays, const nbody_scheme *scheme,
                             int steps) {
   void *arguments[] = {(void *)arrays, (void *)scheme, &steps};
   FW_CUDA_TRY(cudaMemsetAsync(arrays->board, 0, arrays->count * NBODY_BOARD_BYTES, FW_QUEUE(stream)));
   // Blocks wait for each other, so all must be resident: this launch fails where they cannot be.
-  FW_CUDA_TRY(cudaLaunchCooperativeKernel(run_few<IS_PLAIN, BATCH>, fw_divide_up(arrays->count, WARP_VECTORS),
+  FW_CUDA_TRY(cudaLaunchCooperativeKernel(run_few<FORM, BATCH>, fw_divide_up(arrays->count, WARP_VECTORS),
                                           FEW_THREADS, arguments, arrays->count * sizeof(real),
                                           FW_QUEUE(stream)));
   return FW_OK;

@@ -89,31 +89,31 @@ static __global__ void __launch_bounds__(THREADS)
   look_ahead();
   const nbody_clock clock = *arrays.clock;
   const int end = threadIdx.x < NBODY_RUNGS ? arrays.clock->ends[threadIdx.x] : 0;
-  const double gain = nbody_jerk_gain(nbody_is_plain(arrays.law));
-  int slot = blockIdx.x * THREADS + threadIdx.x, entry = 0;
+  int slot = blockIdx.x * THREADS + threadIdx.x, body = 0, entry = 0;
   nbody_mover mover;
   double sums[NBODY_MOTION];
   if (slot < clock.active)
-    mover = nbody_load_mover(&arrays, slot);
+    mover = nbody_load_mover(&arrays, body = arrays.queue[slot]);
   await_turn();
   const int count = arrays.tally->summed;
   if (slot < clock.active)
-    nbody_read_motion(arrays.sums, slot, gain, sums);
+    nbody_read_motion(arrays.sums, slot, NBODY_MOTION_GAIN, sums);
   const int blocks = count < 0 ? 0 : min(max((count + THREADS - 1) / THREADS, 1), (int)gridDim.x);
   if (blockIdx.x >= blocks)
     return;
 
   while (slot < count) {
     nbody_clear_motion(arrays.sums, slot);
-    const int64_t step = nbody_correct(&arrays, &clock, &mover, sums);
+    const nbody_correction now = nbody_correct(&clock, &mover, sums);
+    const int64_t step = nbody_end_step(&arrays, &clock, body, mover.step, sums, &now);
     if (step == 0)
-      atomicMax(&arrays.clock->stuck, mover.body + 1);
-    arrays.entries[slot] = entry = nbody_entry_of(mover.body, step);
+      atomicMax(&arrays.clock->stuck, body + 1);
+    arrays.entries[slot] = entry = nbody_entry_of(body, step);
     atomicAdd(&on_rung[entry % NBODY_RUNGS], 1);
     slot += gridDim.x * THREADS;
     if (slot < count) {
-      mover = nbody_load_mover(&arrays, slot);
-      nbody_read_motion(arrays.sums, slot, gain, sums);
+      mover = nbody_load_mover(&arrays, body = arrays.queue[slot]);
+      nbody_read_motion(arrays.sums, slot, NBODY_MOTION_GAIN, sums);
     }
   }
   __syncthreads();

@@ -44,10 +44,15 @@ FW_KERNEL_INLINE real predict_number(target_number loaded, nbody_moment moment, 
 }
 
 // `sums` are those of the first member, and the others' follow `stride` slots apart.
-template <bool IS_PLAIN, int TEAM>
+template <nbody_form FORM, int TEAM>
 FW_KERNEL_INLINE void sum_team(nbody_force force, const real *tile, int groups, const nbody_motion *team,
                                double *sums, int stride) {
-  enum { PADDED = TEAM == 3 ? 4 : TEAM, UNROLLED = !IS_PLAIN ? 1 : TEAM < 3 ? 4 : FW_BY_PRECISION(2, 4) };
+  enum {
+    PADDED = TEAM == 3 ? 4 : TEAM,
+    UNROLLED = FORM == NBODY_NEGEXP ? 4 / PADDED
+               : TEAM < 3           ? 4
+                                    : FW_BY_PRECISION(2, 4)
+  };
   const int lane = threadIdx.x % WARP;
   nbody_motion targets[TEAM], found[PADDED] = {};
   FW_UNROLL
@@ -66,12 +71,12 @@ FW_KERNEL_INLINE void sum_team(nbody_force force, const real *tile, int groups, 
   memcpy(vectors, found, sizeof vectors);
   const real total = add_over_warp(vectors);
   if (lane < 8 * TEAM && lane % 4 < 3)
-    add_exactly(nbody_motion_sums(sums, lane / 8 * stride) + lane / 4 % 2 * 3 + lane % 4, NBODY_MOTION,
-                total);
+    add_exactly<NBODY_LEVELS>(nbody_motion_sums(sums, lane / 8 * stride) + lane / 4 % 2 * 3 + lane % 4,
+                              NBODY_MOTION, total);
 }
 
 // `own` has the rank's sources. Without guests, `slots` has only its start, and the clock has the count.
-template <bool IS_PLAIN, bool HAS_GUESTS>
+template <nbody_form FORM, bool HAS_GUESTS>
 static __global__ void __launch_bounds__(SUM_THREADS, 1)
     sum_tiles(const __grid_constant__ nbody_arrays arrays, fw_slab own, fw_slab slots, int sharers) {
   __shared__ real tile[NBODY_MOST_HERMITE_TILE * NBODY_HERMITE_ROWS];
@@ -133,7 +138,7 @@ static __global__ void __launch_bounds__(SUM_THREADS, 1)
       nbody_predict(&sources[i], moment, tile + (warp + i * SUM_WARPS) * GROUP_REALS + lane);
   __syncthreads();
 
-  const nbody_force force = nbody_force_of(arrays.law, IS_PLAIN);
+  const nbody_force force = nbody_force_of(arrays.law, FORM);
   for (; slot < count; slot += LARGEST_TEAM * stride) {
     __syncwarp();
     if (lane < NBODY_MOTION * LARGEST_TEAM)
@@ -143,17 +148,14 @@ static __global__ void __launch_bounds__(SUM_THREADS, 1)
       fetch(later_place);
     later_place = look_up(slot + 2 * LARGEST_TEAM * stride);
     double *sums = nbody_motion_sums(arrays.sums, slots.first + slot);
-    if (!IS_PLAIN)
-      for (int i = 0; i < LARGEST_TEAM && slot + i * stride < count; i++)
-        sum_team<false, 1>(force, tile, groups, teams[warp] + i, nbody_motion_sums(sums, i * stride), 0);
-    else if (slot + 3 * stride < count)
-      sum_team<true, 4>(force, tile, groups, teams[warp], sums, stride);
+    if (slot + 3 * stride < count)
+      sum_team<FORM, 4>(force, tile, groups, teams[warp], sums, stride);
     else if (slot + 2 * stride < count)
-      sum_team<true, 3>(force, tile, groups, teams[warp], sums, stride);
+      sum_team<FORM, 3>(force, tile, groups, teams[warp], sums, stride);
     else if (slot + stride < count)
-      sum_team<true, 2>(force, tile, groups, teams[warp], sums, stride);
+      sum_team<FORM, 2>(force, tile, groups, teams[warp], sums, stride);
     else
-      sum_team<true, 1>(force, tile, groups, teams[warp], sums, stride);
+      sum_team<FORM, 1>(force, tile, groups, teams[warp], sums, stride);
   }
 }
 
@@ -173,7 +175,6 @@ static fw_status launch_tiles(fw_stream *stream, const nbody_arrays *arrays, fw_
   const fw_slab own = nbody_own_sources(arrays);
   const int64_t tiles = fw_max(fw_divide_up(own.count, arrays->tile), 1);
   const int sharers = count_sharers(tiles, arrays->multiprocessors);
-  const auto kernel =
-      nbody_is_plain(arrays->law) ? sum_tiles<true, HAS_GUESTS> : sum_tiles<false, HAS_GUESTS>;
-  return fw_launch_early(kernel, tiles * sharers, SUM_THREADS, 0, stream, *arrays, own, slots, sharers);
+  NBODY_BY_LAW(arrays->law, return fw_launch_early(sum_tiles<FORM, HAS_GUESTS>, tiles * sharers, SUM_THREADS,
+                                                   0, stream, *arrays, own, slots, sharers));
 }

@@ -7,9 +7,9 @@
 enum { WARP = 32, WARP_VECTORS = 8 };
 static const unsigned ALL_LANES = ~0u;
 
-FW_KERNEL_INLINE void add_exactly(double *sum, int level_stride, double value) {
+template <int LEVELS> FW_KERNEL_INLINE void add_exactly(double *sum, int level_stride, double value) {
   FW_UNROLL
-  for (int level = 0; level < NBODY_LEVELS; level++) {
+  for (int level = 0; level < LEVELS; level++) {
     const double part = nbody_cut_part(&value, level);
     if (part != 0)
       atomicAdd(sum + level * level_stride, part);

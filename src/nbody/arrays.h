@@ -15,16 +15,15 @@ FW_INLINE int64_t nbody_at(int64_t body, int row, int rows) {
 // The rows of `sources`; the fixed-step schemes have no velocities there.
 enum { NBODY_MASS_ROW = 3, NBODY_VELOCITY_ROW = 4, NBODY_STEP_ROWS = 4, NBODY_HERMITE_ROWS = 7 };
 
+// Beside 1, e^-NBODY_FADED is lost to rounding.
+enum { NBODY_FADED = 40 };
+
 struct nbody_law {
   double softening_squared;
-  double inverse_length; // of negexp; 0 for Newton's law
-  double difference;     // the half-width of the potential's difference; 0 for the gradient
+  double inverse_length;           // of negexp; 0 for Newton's law
+  double difference;               // the half-width of the potential's difference; 0 for the gradient
+  double sinh_excess, cosh_excess; // sinh(a)/a - 1 and cosh(a) - 1, at a = difference / length
 };
-
-// Whether the force is (r^2 + softening^2)^(-3/2), which has kernels of its own.
-FW_INLINE bool nbody_is_plain(struct nbody_law law) {
-  return law.inverse_length == 0 && law.difference == 0;
-}
 
 // Numbers in a position and a velocity, or in an acceleration and a jerk.
 enum { NBODY_MOTION = 6 };

@@ -25,14 +25,3 @@ struct nbody_body nbody_center_of(const struct nbody_body *bodies, int64_t count
 
 // From the first body with mass, which there must be, to the last.
 struct fw_slab nbody_massive_of(const struct nbody_body *bodies, int64_t count);
-
-struct nbody_weighted {
-  double value, weight;
-};
-
-// For each rising fraction, the least value at which that much of all the weight is reached. Reorders the
-// items, in time proportional to their number.
-void nbody_find_quantiles(struct nbody_weighted *items, int64_t count, const double *fractions,
-                          int fraction_count, double *values);
-
-double nbody_median(struct nbody_weighted *items, int64_t count);

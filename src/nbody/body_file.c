@@ -2,14 +2,15 @@
 
 #include "core/checksum.h"
 #include "core/ranks.h"
+#include "io/files.h"
 #include "io/hdf5_file.h"
 #include "io/table.h"
 #include "nbody/parameters.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { FIELDS = 7, VX = 4 };
+enum { MOST_BODIES_A_BYTE = 32 }; // of a file, however well it is compressed
 
 static const struct {
   const char *name, *spellings;
@@ -80,6 +81,19 @@ static bool is_in(const struct fw_table *table, int column, const char *unit) {
   return found && found > name.start && strchr("[(", found[-1]);
 }
 
+struct taking {
+  const int *columns;
+  struct nbody_file *file;
+};
+
+static fw_status take_row(void *context, const struct fw_table *table, int64_t row) {
+  const struct taking *taking = context;
+  taking->file->lines[row] = (int32_t)table->lines[row];
+  for (int field = 0; field < FIELDS; field++)
+    FW_TRY(fw_table_number(table, row, taking->columns[field], field_of(&taking->file->bodies[row], field)));
+  return FW_OK;
+}
+
 static fw_status read_table(const struct reading *reading) {
   FW_LOCAL_ARENA(scratch);
   char *text = NULL;
@@ -91,11 +105,7 @@ static fw_status read_table(const struct reading *reading) {
   FW_TRY(make_room(reading, table.rows));
   struct nbody_file *file = reading->file;
   file->lines = FW_NEW(reading->lasting, int32_t, table.rows);
-  for (int64_t row = 0; row < table.rows; row++) {
-    file->lines[row] = (int32_t)table.lines[row];
-    for (int field = 0; field < FIELDS; field++)
-      FW_TRY(fw_table_number(&table, row, columns[field], field_of(&file->bodies[row], field)));
-  }
+  FW_TRY(fw_table_take_rows(&table, take_row, &(struct taking){columns, file}));
   // As McLuster writes them.
   if (table.names && is_in(&table, columns[0], "Msun") && is_in(&table, columns[1], "pc") &&
       is_in(&table, columns[VX], "km/s")) {
@@ -111,6 +121,9 @@ static fw_status read_fields(const struct reading *reading, struct fw_h5 *h5, co
   struct fw_box box = {0};
   int axes = 0;
   FW_TRY(fw_h5_shape(h5, dataset, &axes, box.count));
+  if (box.count[0] > MOST_BODIES_A_BYTE * fw_file_bytes(reading->path))
+    return fw_refuse("%s is too small for the %ld bodies of %s; their values were never written",
+                     reading->path, box.count[0], dataset);
   if (!reading->file->bodies)
     FW_TRY(make_room(reading, box.count[0]));
   const int64_t count = reading->file->count;
@@ -138,6 +151,9 @@ static fw_status read_datasets(const struct reading *reading, struct fw_h5 *h5) 
   for (int type = 0; type < 6; type++)
     if (type != 1 && fw_h5_has(h5, fw_format(reading->lasting, "/PartType%d/Coordinates", type)))
       return fw_refuse("%s also has bodies in /PartType%d; put them all in /PartType1", reading->path, type);
+  double files = 1;
+  if (fw_h5_read_value(h5, "/Header", "NumFilesPerSnapshot", FW_FLOAT64, &files) == FW_OK && files > 1)
+    return fw_refuse("%s is one of the %g files of its snapshot; join them into one", reading->path, files);
   FW_TRY(read_fields(reading, h5, layout->mass, 0, 1));
   FW_TRY(read_fields(reading, h5, layout->position, 1, 3));
   FW_TRY(read_fields(reading, h5, layout->velocity, VX, 3));
@@ -157,36 +173,40 @@ static fw_status read_hdf5(const struct reading *reading) {
   return status;
 }
 
-static int by_position(const void *first, const void *second, void *bodies) {
-  const int32_t i = *(const int32_t *)first, j = *(const int32_t *)second;
-  const double *a = ((struct nbody_body *)bodies)[i].position, *b = ((struct nbody_body *)bodies)[j].position;
-  for (int axis = 0; axis < 3; axis++)
-    if (a[axis] != b[axis])
-      return a[axis] < b[axis] ? -1 : 1;
-  return (i > j) - (i < j);
-}
-
 static const char *place_of(const struct reading *reading, int64_t body) {
   const int32_t *lines = reading->file->lines;
   return lines ? fw_format(reading->lasting, "%s:%d", reading->path, lines[body])
                : fw_format(reading->lasting, "%s, body %ld", reading->path, body + 1);
 }
 
+static uint64_t hash_of(const double position[3]) {
+  const double unsigned_zeros[3] = {position[0] + 0.0, position[1] + 0.0, position[2] + 0.0};
+  return fw_checksum(unsigned_zeros, sizeof(double), 0, 3);
+}
+
+// The masses go into a hash table, in which every body then looks for its own place.
 static fw_status refuse_coincidence(const struct reading *reading) {
   FW_LOCAL_ARENA(scratch);
   const struct nbody_file *file = reading->file;
-  int32_t *order = FW_NEW(&scratch, int32_t, file->count);
-  for (int32_t i = 0; i < file->count; i++)
-    order[i] = i;
-  qsort_r(order, (size_t)file->count, sizeof *order, by_position, file->bodies);
-  for (int64_t i = 1; i < file->count; i++) {
-    const struct nbody_body *a = &file->bodies[order[i - 1]], *b = &file->bodies[order[i]];
-    const double *p = a->position, *q = b->position;
-    if (a->mass + b->mass > 0 && p[0] == q[0] && p[1] == q[1] && p[2] == q[2])
-      return fw_refuse("%s: this body is in the same place as %s %d, where the force is infinite; move one, "
-                       "or set softening",
-                       place_of(reading, order[i]), file->lines ? "that on line" : "body",
-                       file->lines ? file->lines[order[i - 1]] : order[i - 1] + 1);
+  const uint64_t size = 2 * (uint64_t)nbody_massive_of(file->bodies, file->count).count;
+  int32_t *slots = FW_NEW(&scratch, int32_t, size); // 1 + a body, or 0
+  for (int64_t turn = 0; turn < 2 * file->count; turn++) {
+    const bool takes_masses = turn < file->count;
+    const int64_t body = takes_masses ? turn : turn - file->count;
+    if (takes_masses != (file->bodies[body].mass > 0))
+      continue;
+    const double *p = file->bodies[body].position;
+    uint64_t slot = hash_of(p) % size;
+    for (; slots[slot]; slot = (slot + 1) % size) {
+      const double *q = file->bodies[slots[slot] - 1].position;
+      if (p[0] == q[0] && p[1] == q[1] && p[2] == q[2])
+        return fw_refuse(
+            "%s: this body is in the same place as %s %d, where the force is infinite; move one, "
+            "or set softening",
+            place_of(reading, body), file->lines ? "that on line" : "body",
+            file->lines ? file->lines[slots[slot] - 1] : slots[slot]);
+    }
+    slots[slot] = takes_masses ? (int32_t)body + 1 : 0;
   }
   return FW_OK;
 }

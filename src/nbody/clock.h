@@ -18,7 +18,8 @@ struct nbody_clock {
   int64_t longest;         // limit on the steps
   int64_t steps_left, body_steps;
   double tick_length, eta;
-  double mass, blur;         // of all bodies; and the share of a force sum that its rounding may hide
+  double mass, pull_share;   // of all bodies; see frame.h
+  double rounding;           // of the force sums
   int32_t active;            // of the rank's bodies, at the next tick
   int32_t stuck;             // 1 + a body whose step has fallen below one tick, or 0
   bool only_evaluates;       // a step of no length, that renews every acceleration and jerk

@@ -1,13 +1,14 @@
 #include "nbody/culprits.h"
 
 #include <float.h>
+#include <string.h>
 
 struct nbody_jolts nbody_find_jolts(const struct nbody_system *system, const double center_velocity[3],
                                     double *energies) {
   const struct nbody_frame *frame = &system->frame;
   struct nbody_jolts jolts = {{0, 0}};
   double largest[2] = {-1, -1}, v[3];
-  for (int64_t i = 0; i < system->count; i++) {
+  for (int64_t i = system->massive.first; i < system->massive.first + system->massive.count; i++) {
     nbody_get_vector(system->host.velocity, i, v);
     for (int axis = 0; axis < 3; axis++)
       v[axis] -= (center_velocity[axis] - frame->velocity[axis]) * frame->time / frame->length;
@@ -52,10 +53,14 @@ const char *nbody_name_neighbours(const struct nbody_system *system, int64_t bod
 }
 
 fw_status nbody_name_closest_pair(struct nbody_system *system, const char **text) {
+  FW_LOCAL_ARENA(scratch);
+  const size_t bytes = (size_t)system->count * sizeof(double);
+  const void *potentials = memcpy(fw_allocate(&scratch, 1, bytes), system->host.measure, bytes);
   FW_TRY(nbody_survey(system, NBODY_NEARNESS, system->device.law));
   int64_t body = 0;
   for (int64_t i = 1; i < system->count; i++)
     body = system->host.measure[i] > system->host.measure[body] ? i : body;
   *text = nbody_name_neighbours(system, body);
-  return nbody_survey(system, NBODY_POTENTIAL, system->device.law);
+  memcpy(system->host.measure, potentials, bytes);
+  return FW_OK;
 }

@@ -1,5 +1,7 @@
 #include "nbody/diagnostics.h"
 
+#include "nbody/quantiles.h"
+
 #include <string.h>
 
 static const double mass_fractions[NBODY_RADII] = {0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9};
@@ -27,9 +29,10 @@ static void sum_over_bodies(const struct nbody_system *system, const double cent
                             double sums[SUMS]) {
   enum { BLOCK = 1024 };
   memset(sums, 0, SUMS * sizeof *sums);
-  for (int64_t first = 0; first < system->count; first += BLOCK) {
+  const int64_t end = system->massive.first + system->massive.count;
+  for (int64_t first = system->massive.first; first < end; first += BLOCK) {
     double part[SUMS] = {0}, x[3], v[3], a[3];
-    for (int64_t i = first; i < fw_min(first + BLOCK, system->count); i++) {
+    for (int64_t i = first; i < fw_min(first + BLOCK, end); i++) {
       const double mass = system->masses[i];
       nbody_get_vector(system->host.position, i, x);
       nbody_get_vector(system->host.velocity, i, v);
@@ -55,13 +58,15 @@ static void sum_over_bodies(const struct nbody_system *system, const double cent
 
 static void find_radii(const struct nbody_system *system, const double center[3], double radii[NBODY_RADII]) {
   FW_LOCAL_ARENA(scratch);
-  struct nbody_weighted *items = FW_NEW(&scratch, struct nbody_weighted, system->count);
-  for (int64_t i = 0; i < system->count; i++) {
+  const struct fw_slab massive = system->massive;
+  struct nbody_weighted *items = FW_NEW(&scratch, struct nbody_weighted, massive.count);
+  for (int64_t i = 0; i < massive.count; i++) {
     double x[3];
-    nbody_get_vector(system->host.position, i, x);
-    items[i] = (struct nbody_weighted){nbody_distance(x, center) * system->frame.length, system->masses[i]};
+    nbody_get_vector(system->host.position, massive.first + i, x);
+    items[i] = (struct nbody_weighted){nbody_distance(x, center) * system->frame.length,
+                                       system->masses[massive.first + i]};
   }
-  nbody_find_quantiles(items, system->count, mass_fractions, NBODY_RADII, radii);
+  nbody_find_quantiles(items, massive.count, mass_fractions, NBODY_RADII, radii);
 }
 
 static struct nbody_energies compare(double kinetic, double potential, double first_kinetic,

@@ -20,10 +20,18 @@ FW_INLINE double *nbody_motion_sums(double *sums, int64_t slot) {
   return sums + slot * NBODY_LEVELS * NBODY_MOTION;
 }
 
+// A potential has twice the levels, down to 2^-196, since a star's is that of its dust and is half of their
+// energy. They lie NBODY_GROUP apart.
+enum { NBODY_POTENTIAL_LEVELS = 2 * NBODY_LEVELS };
+FW_INLINE double *nbody_potential_sum(double *sums, int64_t body) {
+  return sums + nbody_at(body, 0, NBODY_POTENTIAL_LEVELS);
+}
+
 // Takes a level's part out of `rest`, from level 0 on.
 FW_INLINE double nbody_cut_part(double *rest, int level) {
-  const double rounder = level == 0 ? 0x1.8p56 : level == 1 ? 0x1.8p16 : 0x1.8p-24;
-  const double part = (*rest + rounder) - rounder;
+  const double rounders[NBODY_POTENTIAL_LEVELS] = {0x1.8p56,  0x1.8p16,   0x1.8p-24,
+                                                   0x1.8p-64, 0x1.8p-104, 0x1.8p-144};
+  const double part = (*rest + rounders[level]) - rounders[level];
   *rest -= part;
   return part;
 }
@@ -37,6 +45,11 @@ FW_INLINE double nbody_take_sum(double *sum) {
   const double total = nbody_add_levels(sum, NBODY_LEVEL_STRIDE);
   sum[0] = sum[NBODY_LEVEL_STRIDE] = sum[2 * NBODY_LEVEL_STRIDE] = 0;
   return total;
+}
+
+FW_INLINE double nbody_read_potential(double *sums, int64_t body) {
+  const double *sum = nbody_potential_sum(sums, body);
+  return nbody_add_levels(sum, NBODY_GROUP) + nbody_add_levels(sum + NBODY_LEVELS * NBODY_GROUP, NBODY_GROUP);
 }
 
 FW_INLINE void nbody_read_motion(double *sums, int64_t slot, double gain, double totals[NBODY_MOTION]) {

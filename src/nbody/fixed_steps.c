@@ -3,6 +3,7 @@
 #include "nbody/integrator.h"
 
 enum { MOST_STEPS_A_STRIDE = 4096, RECORDED_STEPS = 8 };
+enum { FEWEST_PARTICLE_STEPS = 32 }; // that pay for loading them
 
 // For a step of 1. Weights are of the velocity, the latest acceleration and the kept value.
 static const struct nbody_scheme unit_schemes[] = {
@@ -41,47 +42,29 @@ struct stepper {
   int64_t steps_a_stride, steps_an_output;
   struct nbody_scheme scheme;     // of a whole step
   struct fw_recording *recording; // RECORDED_STEPS of them, where one rank has all bodies
-  struct fw_slab *gathered;       // of each owner's block
 };
 
 static struct nbody_scheme scheme_for(const struct nbody_system *system, double step) {
   return scale_scheme(unit_schemes[system->settings.integrator], step / system->frame.time);
 }
 
-static bool is_few(const struct nbody_system *system) {
-  return system->count <= nbody_few(&system->job->device);
-}
-
-static bool is_mostly_massless(const struct nbody_system *system) {
-  return 2 * system->massive.count < system->count;
-}
-
-// Test particles at the end need not travel, unless they are taken in pairs.
-static struct fw_slab *list_gathered(const struct nbody_system *system) {
-  const int64_t end =
-      fw_round_up(is_mostly_massless(system) ? system->massive.first + system->massive.count : system->count,
-                  NBODY_GROUP);
-  struct fw_slab *shares = FW_NEW(system->job->arena, struct fw_slab, system->owners);
-  for (int rank = 0; rank < system->owners; rank++) {
-    const int64_t first = fw_min(system->blocks[rank].first, end);
-    shares[rank] = (struct fw_slab){first, fw_min(system->blocks[rank].count, end - first)};
-  }
-  return shares;
+// On a CPU, a few bodies are one batch already.
+static bool runs_particles(const struct nbody_system *system) {
+  return nbody_has_few_masses(&system->device) && (system->job->device.is_gpu || !nbody_is_few(system));
 }
 
 static void *plan(struct nbody_system *system, struct nbody_progress *progress) {
   struct fw_job *job = system->job;
   const struct nbody_settings *settings = &system->settings;
   struct stepper *self = FW_NEW(job->arena, struct stepper, 1);
-  *self = (struct stepper){system,
-                           progress,
+  *self = (struct stepper){system, progress,
                            FW_PICK_KERNELS(nbody_step_kernels, job->device.instructions, settings->precision),
-                           nbody_timeline_for(system),
-                           .scheme = scheme_for(system, settings->step),
-                           .gathered = list_gathered(system)};
+                           nbody_timeline_for(system), .scheme = scheme_for(system, settings->step)};
   const double pairs =
       (double)system->count * (double)nbody_cost_of_target(system) * self->scheme.stage_count;
   self->steps_a_stride = (int64_t)fmin(ceil(nbody_pairs_a_stride(system) / pairs), MOST_STEPS_A_STRIDE);
+  if (runs_particles(system))
+    self->steps_a_stride = fw_max(self->steps_a_stride, FEWEST_PARTICLE_STEPS);
   self->steps_an_output =
       job->purpose == FW_BENCH ? INT64_MAX : (int64_t)round(settings->output_every / settings->step);
   job->plan.steps = self->timeline.whole + self->timeline.has_rest;
@@ -91,7 +74,7 @@ static void *plan(struct nbody_system *system, struct nbody_progress *progress) 
 
 static fw_status sum_inner_pairs(void *context) {
   const struct stepper *self = context;
-  if (is_mostly_massless(self->system))
+  if (nbody_is_mostly_massless(&self->system->device))
     return FW_OK;
   return self->kernels->sum_pairs(self->system->stream, &self->system->device, NBODY_INNER_PAIRS);
 }
@@ -100,9 +83,9 @@ static fw_status take_stage(struct stepper *self, const struct nbody_stage *stag
   const struct nbody_system *system = self->system;
   FW_TRY(self->kernels->move(system->stream, &system->device, stage, takes_sums));
   if (system->owners > 1)
-    FW_TRY(nbody_gather_during(system, self->gathered, system->device.sources, system->host.sources,
+    FW_TRY(nbody_gather_during(system, system->source_blocks, system->device.sources, system->host.sources,
                                NBODY_STEP_ROWS * nbody_real_bytes(system), sum_inner_pairs, self));
-  if (is_mostly_massless(system))
+  if (nbody_is_mostly_massless(&system->device))
     return self->kernels->sum_pulls(system->stream, &system->device);
   if (system->owners == 1)
     return self->kernels->sum_pairs(system->stream, &system->device, NBODY_ALL_PAIRS);
@@ -126,7 +109,7 @@ static fw_status take_recorded_steps(void *context) {
 static fw_status create(void *context) {
   struct stepper *self = context;
   const struct nbody_system *system = self->system;
-  if (system->owners > 1 || is_few(system))
+  if (system->owners > 1 || nbody_is_few(system) || runs_particles(system))
     return FW_OK;
   return fw_stream_record(&system->job->device, system->stream, take_recorded_steps, self, &self->recording);
 }
@@ -162,8 +145,12 @@ static fw_status advance(void *context, int64_t most_steps, struct nbody_stride 
   const int64_t steps = fw_min(most_steps, (int64_t)fmin((double)self->steps_a_stride, to_pause));
   const struct nbody_leg leg = nbody_next_leg(&self->timeline, progress->mark, fw_min(steps, to_output));
   const struct nbody_scheme scheme = scheme_for(system, leg.span);
-  FW_TRY(is_few(system) ? self->kernels->run_steps(system->stream, &system->device, &scheme, (int)leg.pieces)
-                        : take_steps(self, &scheme, leg.pieces));
+  if (runs_particles(system))
+    FW_TRY(self->kernels->run_particles(system->stream, &system->device, &scheme, (int)leg.pieces));
+  else if (nbody_is_few(system))
+    FW_TRY(self->kernels->run_steps(system->stream, &system->device, &scheme, (int)leg.pieces));
+  else
+    FW_TRY(take_steps(self, &scheme, leg.pieces));
   progress->mark = leg.end;
   progress->steps += leg.pieces;
   progress->body_steps += leg.pieces * system->count;

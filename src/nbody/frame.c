@@ -1,5 +1,7 @@
 #include "nbody/frame.h"
 
+#include "nbody/quantiles.h"
+
 static double nearest_power_of_two(double value) {
   return exp2(round(log2(value)));
 }

@@ -262,7 +262,8 @@ static fw_status advance(void *context, int64_t most_steps, struct nbody_stride 
                                               .tick_length = progress->tick_length,
                                               .eta = self->system->settings.eta,
                                               .mass = self->system->total_mass,
-                                              .blur = 256 * rounding * self->system->frame.pull_share}));
+                                              .pull_share = self->system->frame.pull_share,
+                                              .rounding = rounding}));
   const struct nbody_clock *clock = self->system->host.clock;
   progress->tick = clock->tick;
   progress->steps += steps - clock->steps_left;

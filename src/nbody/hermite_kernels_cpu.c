@@ -4,7 +4,13 @@
 #include <pthread.h>
 
 // A tile of sources stays in the first cache while a team of targets meets it.
-enum { LARGEST_TEAM = 32, PADDED_MOTION = 8, CORRECTED_AT_ONCE = 16, SLOTS_A_LOCK = 4, LOCKS = 256 };
+enum {
+  LARGEST_TEAM = 32,
+  PADDED_MOTION = 8,
+  CORRECTED_AT_ONCE = FW_VECTOR_BYTES / sizeof(double),
+  SLOTS_A_LOCK = 4,
+  LOCKS = 256
+};
 
 // Few bodies are active at a time, so threads share out the rank's sources: each predicts a part of them, and
 // then finds it in its cache.
@@ -48,7 +54,7 @@ static void predict_part(const void *context, int64_t item) {
   }
 }
 
-static void predict_active(const struct nbody_arrays *arrays, int64_t slot, real target[NBODY_MOTION]) {
+FW_INLINE void predict_active(const struct nbody_arrays *arrays, int64_t slot, real target[NBODY_MOTION]) {
   const int32_t body = arrays->queue[slot];
   const double elapsed = nbody_elapsed(nbody_next_moment(arrays->clock), arrays->last_tick[body]);
   for (int axis = 0; axis < 3; axis++) {
@@ -69,17 +75,28 @@ static fw_status predict(struct fw_stream *stream, const struct nbody_arrays *ar
   return FW_OK;
 }
 
-FW_INLINE void sum_tile(const struct nbody_arrays *arrays, bool is_plain, const real given[NBODY_MOTION],
-                        int64_t first, int64_t end, double levels[NBODY_LEVELS][PADDED_MOTION]) {
-  const struct nbody_force force = nbody_force_of(arrays->law, is_plain);
+FW_INLINE void add_sources(struct nbody_force force, struct nbody_motion target, const real *sources,
+                           int64_t first, struct nbody_motion *sum) {
+  const real *source = sources + nbody_at(first, 0, NBODY_HERMITE_ROWS);
+  nbody_pull_with_jerk(force, target, nbody_load_point(source),
+                       nbody_load(source + NBODY_VELOCITY_ROW * NBODY_GROUP), sum);
+}
+
+FW_INLINE void sum_tile(const struct nbody_arrays *arrays, enum nbody_form form,
+                        const real given[NBODY_MOTION], int64_t first, int64_t end,
+                        double levels[NBODY_LEVELS][PADDED_MOTION]) {
+  const struct nbody_force force = nbody_force_of(arrays->law, form);
   const struct nbody_motion target = {nbody_vector_of(given[0], given[1], given[2]),
                                       nbody_vector_of(given[3], given[4], given[5])};
   struct nbody_motion sum = {nbody_vector_of(0, 0, 0), nbody_vector_of(0, 0, 0)};
-  for (int64_t j = first; j < end; j += FW_LANES) {
-    const real *source = (const real *)arrays->sources + nbody_at(j, 0, NBODY_HERMITE_ROWS);
-    nbody_pull_with_jerk(force, target, nbody_load_point(source),
-                         nbody_load(source + NBODY_VELOCITY_ROW * NBODY_GROUP), &sum);
+  enum { OVERLAPPED = 4 }; // vectors, to hide negexp's long chain
+  for (; form == NBODY_NEGEXP && first + OVERLAPPED * FW_LANES <= end; first += OVERLAPPED * FW_LANES) {
+    FW_UNROLL
+    for (int k = 0; k < OVERLAPPED; k++)
+      add_sources(force, target, arrays->sources, first + k * FW_LANES, &sum);
   }
+  for (; first < end; first += FW_LANES)
+    add_sources(force, target, arrays->sources, first, &sum);
   const real totals[PADDED_MOTION] = {nbody_add_lanes(sum.value.x), nbody_add_lanes(sum.value.y),
                                       nbody_add_lanes(sum.value.z), nbody_add_lanes(sum.rate.x),
                                       nbody_add_lanes(sum.rate.y),  nbody_add_lanes(sum.rate.z)};
@@ -124,12 +141,8 @@ static void sum_team(const void *context, int64_t item) {
   memset(levels, 0, (size_t)team * sizeof *levels);
   for (int64_t first = part.first; first < part.first + part.count; first += arrays->tile) {
     const int64_t end = fw_min(first + arrays->tile, part.first + part.count);
-    for (int64_t i = 0; i < team; i++) {
-      if (nbody_is_plain(arrays->law))
-        sum_tile(arrays, true, targets[i], first, end, levels[i]);
-      else
-        sum_tile(arrays, false, targets[i], first, end, levels[i]);
-    }
+    for (int64_t i = 0; i < team; i++)
+      NBODY_BY_LAW(arrays->law, sum_tile(arrays, FORM, targets[i], first, end, levels[i]));
   }
   // Threads finish together, so each starts with other slots.
   const int64_t batches = fw_divide_up(team, SLOTS_A_LOCK);
@@ -151,9 +164,71 @@ static void sum_slots(const struct nbody_arrays *arrays, struct fw_slab slots, b
   nbody_for_each(fw_divide_up(slots.count, sharing.team) * sharing.parts, threads, true, sum_team, &sharing);
 }
 
+// Neighbours in the queue tend to share cache lines, so each thread takes one stretch of it.
+static void for_active_parts(const struct nbody_arrays *arrays, nbody_task *task) {
+  const int threads = nbody_threads_for(200 * (int64_t)arrays->clock->active);
+  nbody_for_each(threads, threads, true, task, &(struct sharing){arrays, .parts = threads});
+}
+
+static struct fw_slab active_part(const struct sharing *sharing, int64_t part) {
+  const int64_t active = sharing->arrays->clock->active;
+  return sharing->parts == 1 ? (struct fw_slab){0, active}
+                             : fw_slab_of(active, FW_LANES, part, sharing->parts);
+}
+
+// A target in each lane, against one mass at a time. One rank has all of these.
+FW_INLINE void pull_particles(const struct nbody_arrays *arrays, enum nbody_form form, struct fw_slab slots) {
+  const struct nbody_force force = nbody_force_of(arrays->law, form);
+  const int64_t first_mass = arrays->massive.first - nbody_own_sources(arrays).first;
+  union {
+    struct nbody_motion vectors;
+    real numbers[NBODY_MOTION][FW_LANES];
+  } targets = {0}, sum = {0};
+  for (int64_t lane = 0; lane < slots.count; lane++) {
+    real target[NBODY_MOTION];
+    predict_active(arrays, slots.first + lane, target);
+    for (int i = 0; i < NBODY_MOTION; i++)
+      targets.numbers[i][lane] = target[i];
+  }
+  for (int64_t mass = first_mass; mass < first_mass + arrays->massive.count; mass++) {
+    const real *source = (const real *)arrays->sources + nbody_at(mass, 0, NBODY_HERMITE_ROWS);
+    nbody_pull_with_jerk(force, targets.vectors, nbody_spread_point(source),
+                         nbody_spread(source + NBODY_VELOCITY_ROW * NBODY_GROUP), &sum.vectors);
+  }
+  for (int64_t lane = 0; lane < slots.count; lane++)
+    for (int i = 0; i < NBODY_MOTION; i++)
+      nbody_motion_sums(arrays->sums, slots.first + lane)[i] = sum.numbers[i][lane];
+}
+
+static void pull_part(const void *context, int64_t item) {
+  const struct sharing *sharing = context;
+  const struct fw_slab part = active_part(sharing, item);
+  for (int64_t done = 0; done < part.count; done += FW_LANES) {
+    const struct fw_slab slots = {part.first + done, fw_min(FW_LANES, part.count - done)};
+    NBODY_BY_LAW(sharing->arrays->law, pull_particles(sharing->arrays, FORM, slots));
+  }
+}
+
+// Sorting by rungs scatters the queue over memory. The step's end sorts these again.
+static void order_active(const struct nbody_arrays *arrays) {
+  const double longest = ldexp(1, nbody_rung_of(arrays->clock->next_tick));
+  for (int32_t body = 0, slot = 0, active = arrays->clock->active; slot < active; body++) {
+    arrays->queue[slot] = body;
+    slot += arrays->step[body] <= longest;
+  }
+}
+
 static fw_status sum_active(struct fw_stream *stream, const struct nbody_arrays *arrays, int64_t first_slot) {
-  if (nbody_is_running(arrays->clock))
-    sum_slots(arrays, (struct fw_slab){first_slot, arrays->clock->active}, false);
+  const struct nbody_clock *clock = arrays->clock;
+  if (!nbody_is_running(clock))
+    return FW_OK;
+  if (!nbody_has_few_masses(arrays)) {
+    sum_slots(arrays, (struct fw_slab){first_slot, clock->active}, false);
+    return FW_OK;
+  }
+  if (!clock->only_evaluates && clock->active > arrays->count / 8)
+    order_active(arrays);
+  for_active_parts(arrays, pull_part);
   return FW_OK;
 }
 
@@ -163,30 +238,52 @@ static fw_status sum_guests(struct fw_stream *stream, const struct nbody_arrays 
   return FW_OK;
 }
 
-static void correct_some(const void *context, int64_t item) {
-  const struct nbody_arrays *arrays = context;
-  struct nbody_clock *clock = arrays->clock;
-  const int32_t first = (int32_t)item * CORRECTED_AT_ONCE;
-  for (int32_t slot = first; slot < fw_min(first + CORRECTED_AT_ONCE, clock->active); slot++) {
-    const struct nbody_mover mover = nbody_load_mover(arrays, slot);
-    double sums[NBODY_MOTION];
-    nbody_read_motion(arrays->sums, slot, nbody_jerk_gain(nbody_is_plain(arrays->law)), sums);
-    nbody_clear_motion(arrays->sums, slot);
-    const int64_t step = nbody_correct(arrays, clock, &mover, sums);
-    arrays->entries[slot] = nbody_entry_of(mover.body, step);
+// Always a whole vector of bodies, so that none is rounded otherwise for standing last.
+FW_INLINE void correct_vector(const struct nbody_arrays *arrays, const struct nbody_clock *clock,
+                              int32_t first, int32_t count) {
+  int64_t bodies[CORRECTED_AT_ONCE];
+  double sums[NBODY_MOTION][CORRECTED_AT_ONCE];
+  for (int32_t i = 0; i < CORRECTED_AT_ONCE; i++) {
+    const int32_t slot = first + (i < count ? i : 0);
+    double own[NBODY_MOTION];
+    nbody_read_motion(arrays->sums, slot, NBODY_MOTION_GAIN, own);
+    bodies[i] = arrays->queue[slot];
+    for (int k = 0; k < NBODY_MOTION; k++)
+      sums[k][i] = own[k];
+  }
+  struct nbody_correction now[CORRECTED_AT_ONCE];
+#pragma GCC unroll 1
+  for (int i = 0; i < CORRECTED_AT_ONCE; i++) {
+    const struct nbody_mover mover = nbody_load_mover(arrays, bodies[i]);
+    const double own[NBODY_MOTION] = {sums[0][i], sums[1][i], sums[2][i], sums[3][i], sums[4][i], sums[5][i]};
+    now[i] = nbody_correct(clock, &mover, own);
+  }
+  for (int32_t i = 0; i < count; i++) {
+    const double own[NBODY_MOTION] = {sums[0][i], sums[1][i], sums[2][i], sums[3][i], sums[4][i], sums[5][i]};
+    nbody_clear_motion(arrays->sums, first + i);
+    const int64_t step = nbody_end_step(arrays, clock, bodies[i], arrays->step[bodies[i]], own, &now[i]);
+    arrays->entries[first + i] = nbody_entry_of(bodies[i], step);
     if (step == 0) {
 #pragma omp critical
-      clock->stuck = (int32_t)fw_max(clock->stuck, mover.body + 1);
+      arrays->clock->stuck = (int32_t)fw_max(arrays->clock->stuck, bodies[i] + 1);
     }
   }
+}
+
+static void correct_part(const void *context, int64_t item) {
+  const struct sharing *sharing = context;
+  const struct nbody_arrays arrays = *sharing->arrays;
+  const struct fw_slab part = active_part(sharing, item);
+  for (int64_t done = 0; done < part.count; done += CORRECTED_AT_ONCE)
+    correct_vector(&arrays, arrays.clock, (int32_t)(part.first + done),
+                   (int32_t)fw_min(CORRECTED_AT_ONCE, part.count - done));
 }
 
 static fw_status correct(struct fw_stream *stream, const struct nbody_arrays *arrays) {
   struct nbody_clock *clock = arrays->clock;
   if (!nbody_is_running(clock))
     return FW_OK;
-  nbody_for_each(fw_divide_up(clock->active, CORRECTED_AT_ONCE),
-                 nbody_threads_for(200 * (int64_t)clock->active), true, correct_some, arrays);
+  for_active_parts(arrays, correct_part);
   clock->steps_left--;
   clock->body_steps += clock->active;
   if (clock->only_evaluates)

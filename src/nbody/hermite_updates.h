@@ -74,51 +74,60 @@ FW_KERNEL_INLINE void nbody_predict(const struct nbody_source *source, struct nb
 
 // An active body before its correction.
 struct nbody_mover {
-  int32_t body;
   struct nbody_path paths[3];
   double leftover[3], mass, step;
 };
 
-FW_KERNEL_INLINE struct nbody_mover nbody_load_mover(const struct nbody_arrays *arrays, int32_t slot) {
+FW_KERNEL_INLINE struct nbody_mover nbody_load_mover(const struct nbody_arrays *arrays, int64_t body) {
   struct nbody_mover mover;
-  mover.body = arrays->queue[slot];
-  mover.mass = arrays->mass[mover.body];
-  mover.step = arrays->step[mover.body];
+  mover.mass = arrays->mass[body];
+  mover.step = arrays->step[body];
   FW_UNROLL
   for (int axis = 0; axis < 3; axis++) {
-    mover.paths[axis] = nbody_load_path(arrays, nbody_at(mover.body, axis, 3));
-    mover.leftover[axis] = arrays->leftover[nbody_at(mover.body, axis, 3)];
+    mover.paths[axis] = nbody_load_path(arrays, nbody_at(body, axis, 3));
+    mover.leftover[axis] = arrays->leftover[nbody_at(body, axis, 3)];
   }
   return mover;
 }
 
-// Aarseth's criterion, from the squares of the acceleration and its three derivatives. Returns the step in
-// ticks, which is 0 where none is short enough. Without the allowance for `noise`, a body whose forces cancel
-// would shorten its steps for ever, chasing rounding errors.
-FW_KERNEL_INLINE int64_t nbody_choose_step(const struct nbody_clock *clock, int64_t step,
-                                           const double squares[4], double noise) {
-  const double above = (clock->eta * sqrt(squares[0]) + noise) * sqrt(squares[2]) + clock->eta * squares[1];
-  const double below = (sqrt(squares[1] * squares[3]) + squares[2]) * clock->tick_length * clock->tick_length;
-  if (step < clock->longest && (clock->next_tick & (2 * step - 1)) == 0 &&
-      4 * (double)step * (double)step * below <= above)
-    return 2 * step;
-  while (step > 0 && !((double)step * (double)step * below <= above))
-    step /= 2;
-  return step;
+// Aarseth's criterion allows a step of sqrt(above / below) ticks.
+struct nbody_criterion {
+  double above, below;
+};
+
+// `squares` are those of the acceleration and its three derivatives; `reach` is 1 + x^2 and `speed` 1 + v^2.
+// The higher derivatives come from differences over a step, so without an allowance for rounding a body would
+// shorten its steps for ever, chasing it: where its forces cancel, and once a step has been very short.
+FW_KERNEL_INLINE struct nbody_criterion nbody_criterion_of(const struct nbody_clock *clock,
+                                                           const double squares[4], double inverse_step,
+                                                           double mass, double reach, double speed) {
+  const double pull = sqrt(squares[0]), jerk = sqrt(squares[1]);
+  const double typical_pull = clock->pull_share * (clock->mass - mass) / reach;
+  // Of the acceleration: that of its sum, and that of the positions in the tides.
+  const double noise = clock->rounding * (typical_pull + pull + jerk * sqrt(reach / speed));
+  // What of the third derivative may be noise can halve the step, and no more.
+  const double seen = jerk * sqrt(squares[3]),
+               sure = seen - 12 * jerk * noise * inverse_step * inverse_step * inverse_step;
+  const double most = sure > 3 * squares[2] ? sure : 3 * squares[2];
+  const struct nbody_criterion criterion = {
+      (clock->eta * pull + 256 * clock->rounding * typical_pull) * sqrt(squares[2]) + clock->eta * squares[1],
+      ((most < seen ? most : seen) + squares[2]) * clock->tick_length * clock->tick_length};
+  return criterion;
 }
 
-// Takes the new acceleration and jerk. Returns the body's next step, as nbody_choose_step does.
-FW_KERNEL_INLINE int64_t nbody_correct(const struct nbody_arrays *arrays, const struct nbody_clock *clock,
-                                       const struct nbody_mover *mover, const double sums[NBODY_MOTION]) {
-  FW_UNROLL
-  for (int axis = 0; axis < 3; axis++) {
-    arrays->acceleration[nbody_at(mover->body, axis, 3)] = sums[axis];
-    arrays->jerk[nbody_at(mover->body, axis, 3)] = sums[3 + axis];
-  }
-  if (clock->only_evaluates)
-    return NBODY_TICKS;
+// Where a step has brought a body.
+struct nbody_correction {
+  double position[3], leftover[3], velocity[3];
+  struct nbody_criterion criterion;
+};
+
+// From the new acceleration and jerk.
+FW_KERNEL_INLINE struct nbody_correction nbody_correct(const struct nbody_clock *clock,
+                                                       const struct nbody_mover *mover,
+                                                       const double sums[NBODY_MOTION]) {
+  struct nbody_correction now;
   const double h = mover->step * clock->tick_length, inverse = 1 / h;
-  double squares[4] = {0, 0, 0, 0}, softened_distance_squared = 1;
+  double squares[4] = {0, 0, 0, 0}, reach = 1, speed = 1;
   FW_UNROLL
   for (int axis = 0; axis < 3; axis++) {
     const struct nbody_path old = mover->paths[axis];
@@ -127,27 +136,58 @@ FW_KERNEL_INLINE int64_t nbody_correct(const struct nbody_arrays *arrays, const 
     const double second = -6 * fall - h * (4 * old.jerk + 2 * j), third = 12 * fall + 6 * h * (old.jerk + j);
     const double shift = h * nbody_mean_velocity(old, h) +
                          (h * h * (second * (1.0 / 24) + third * (1.0 / 120)) + mover->leftover[axis]);
-    const double position = old.position + shift;
-    const int64_t at = nbody_at(mover->body, axis, 3);
-    arrays->position[at] = position;
+    now.position[axis] = old.position + shift;
     // In a close encounter, the last bit of a position is worth more energy than the scheme's own error.
-    arrays->leftover[at] = shift - (position - old.position);
-    arrays->velocity[at] = nbody_predict_velocity(old, h) + h * (second * (1.0 / 6) + third * (1.0 / 24));
+    now.leftover[axis] = shift - (now.position[axis] - old.position);
+    now.velocity[axis] = nbody_predict_velocity(old, h) + h * (second * (1.0 / 6) + third * (1.0 / 24));
     const double snap = (second + third) * inverse * inverse, crackle = third * inverse * inverse * inverse;
     squares[0] += a * a;
     squares[1] += j * j;
     squares[2] += snap * snap;
     squares[3] += crackle * crackle;
-    softened_distance_squared += position * position;
+    reach += now.position[axis] * now.position[axis];
+    speed += now.velocity[axis] * now.velocity[axis];
   }
-  const double typical_pull = (clock->mass - mover->mass) / softened_distance_squared;
-  const int64_t next = nbody_choose_step(clock, (int64_t)mover->step, squares, clock->blur * typical_pull);
-  arrays->last_tick[mover->body] = (double)clock->next_tick;
-  arrays->step[mover->body] = (double)fw_max(next, 1);
+  now.criterion = nbody_criterion_of(clock, squares, inverse, mover->mass, reach, speed);
+  return now;
+}
+
+// In ticks, or 0 where none is short enough.
+FW_KERNEL_INLINE int64_t nbody_choose_step(const struct nbody_clock *clock, int64_t step,
+                                           struct nbody_criterion criterion) {
+  const double above = criterion.above, below = criterion.below;
+  if (step < clock->longest && (clock->next_tick & (2 * step - 1)) == 0 &&
+      4 * (double)step * (double)step * below <= above)
+    return 2 * step;
+  while (step > 0 && !((double)step * (double)step * below <= above))
+    step /= 2;
+  return step;
+}
+
+// Stores the end of a body's step of `step` ticks. Returns the next, as nbody_choose_step does.
+FW_KERNEL_INLINE int64_t nbody_end_step(const struct nbody_arrays *arrays, const struct nbody_clock *clock,
+                                        int64_t body, double step, const double sums[NBODY_MOTION],
+                                        const struct nbody_correction *now) {
+  FW_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    arrays->acceleration[nbody_at(body, axis, 3)] = sums[axis];
+    arrays->jerk[nbody_at(body, axis, 3)] = sums[3 + axis];
+  }
+  if (clock->only_evaluates)
+    return NBODY_TICKS;
+  FW_UNROLL
+  for (int axis = 0; axis < 3; axis++) {
+    arrays->position[nbody_at(body, axis, 3)] = now->position[axis];
+    arrays->leftover[nbody_at(body, axis, 3)] = now->leftover[axis];
+    arrays->velocity[nbody_at(body, axis, 3)] = now->velocity[axis];
+  }
+  const int64_t next = nbody_choose_step(clock, (int64_t)step, now->criterion);
+  arrays->last_tick[body] = (double)clock->next_tick;
+  arrays->step[body] = (double)fw_max(next, 1);
   return next;
 }
 
 // For nbody_sort_queue.
-FW_KERNEL_INLINE int32_t nbody_entry_of(int32_t body, int64_t step) {
-  return body * NBODY_RUNGS + nbody_rung_of(fw_max(step, 1));
+FW_KERNEL_INLINE int32_t nbody_entry_of(int64_t body, int64_t step) {
+  return (int32_t)body * NBODY_RUNGS + nbody_rung_of(fw_max(step, 1));
 }

@@ -34,6 +34,17 @@ FW_INLINE int64_t nbody_few(const struct fw_device *device) {
   return device->is_gpu ? device->multiprocessors * 24 : 40;
 }
 
+// Then it is cheaper to take the masses against all bodies than each pair once.
+FW_INLINE bool nbody_is_mostly_massless(const struct nbody_arrays *arrays) {
+  return 2 * arrays->massive.count < arrays->count;
+}
+
+// Then moving a test particle costs as much as its pairs do.
+enum { NBODY_FEW_MASSES = 128 };
+FW_INLINE bool nbody_has_few_masses(const struct nbody_arrays *arrays) {
+  return arrays->massive.count <= NBODY_FEW_MASSES && nbody_is_mostly_massless(arrays);
+}
+
 struct nbody_step_kernels {
   // Moves the rank's own bodies and writes their sources. With `takes_sums` it first empties their sums
   // into their accelerations; without, it starts a run of steps and leaves out the closing kick.
@@ -49,6 +60,11 @@ struct nbody_step_kernels {
   // Whole steps of a few bodies that are all this rank's.
   fw_status (*run_steps)(struct fw_stream *stream, const struct nbody_arrays *arrays,
                          const struct nbody_scheme *scheme, int steps);
+
+  // Whole steps of a few masses and the rank's test particles. Every batch of those moves the masses along
+  // for itself, so nothing is exchanged, and a particle is loaded once. The rank must have the masses' state.
+  fw_status (*run_particles)(struct fw_stream *stream, const struct nbody_arrays *arrays,
+                             const struct nbody_scheme *scheme, int steps);
 };
 FW_DECLARE_KERNELS(nbody_step_kernels);
 
@@ -79,5 +95,10 @@ enum nbody_survey {
 struct nbody_survey_kernels {
   // Fills `measure` for the rank's own bodies, from the state of all.
   fw_status (*survey)(struct fw_stream *stream, const struct nbody_arrays *arrays, enum nbody_survey kind);
+
+  // Or for the potential, these two. The first takes each pair once, adding to the sums of both bodies; the
+  // second reads the sums of the rank's own.
+  fw_status (*sum_potentials)(struct fw_stream *stream, const struct nbody_arrays *arrays);
+  fw_status (*read_potentials)(struct fw_stream *stream, const struct nbody_arrays *arrays);
 };
 FW_DECLARE_KERNELS(nbody_survey_kernels);

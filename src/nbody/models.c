@@ -2,6 +2,7 @@
 
 #include "nbody/king.h"
 #include "nbody/marsaglia.h"
+#include "nbody/quantiles.h"
 
 double nbody_model_radius(const struct nbody_model *model) {
   if (model->half_mass_radius > 0)

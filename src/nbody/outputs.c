@@ -1,4 +1,4 @@
-// What a run tells and writes: outputs, failures, its state and its results.
+// What a run tells and writes: outputs, failures and results.
 #include "nbody/run.h"
 
 #include "core/log.h"
@@ -6,7 +6,7 @@
 #include "core/timers.h"
 #include "nbody/results.h"
 
-static fw_status list_snapshots(struct nbody_run *run) {
+fw_status nbody_list_snapshots(struct nbody_run *run) {
   if (!run->system.settings.writes_snapshots || run->listed_snapshots == nbody_outputs(run))
     return FW_OK;
   run->listed_snapshots = nbody_outputs(run);
@@ -15,8 +15,10 @@ static fw_status list_snapshots(struct nbody_run *run) {
 
 static fw_status measure(struct nbody_run *run, struct nbody_diagnostics *row) {
   struct nbody_system *system = &run->system;
-  FW_TRY(nbody_share_state(system));
-  FW_TRY(nbody_survey(system, NBODY_POTENTIAL, system->device.law));
+  // Test particles add nothing to the series.
+  struct nbody_system wanted = system->settings.writes_snapshots ? *system : nbody_sources_of(system);
+  FW_TRY(nbody_share_state(&wanted));
+  FW_TRY(nbody_survey(&wanted, NBODY_POTENTIAL, system->device.law));
   const bool is_first = nbody_outputs(run) == 0;
   const struct nbody_diagnostics first = is_first ? *row : nbody_series_row(run->series, 0);
   *row = nbody_diagnose(system, run->progress.mark.time, is_first ? NULL : &first);
@@ -40,8 +42,8 @@ fw_status nbody_put_out(struct nbody_run *run) {
   if (system->settings.writes_snapshots && system->job->folder) {
     FW_TRY(nbody_write_snapshot(system, nbody_outputs(run) - 1, row.time));
     // Ever less often, so that a long list is not written over and over.
-    if (nbody_outputs(run) > run->listed_snapshots + run->listed_snapshots / 64)
-      FW_TRY(list_snapshots(run));
+    if (nbody_outputs(run) > run->listed_snapshots + run->listed_snapshots / 16)
+      FW_TRY(nbody_list_snapshots(run));
   }
   fw_enter_phase(phase);
   return FW_OK;
@@ -82,51 +84,6 @@ fw_status nbody_fail_stuck(struct nbody_run *run, int64_t body, struct fw_advanc
                               system->settings.precision == FW_SINGLE ? " or double precision" : ""));
 }
 
-static void add_rows(const struct nbody_system *system, struct fw_contents *state, const char *path,
-                     const char *description, double *values, int rows) {
-  fw_add_array(state, (struct fw_array){path,
-                                        "scaled",
-                                        description,
-                                        FW_FLOAT64,
-                                        3,
-                                        {fw_divide_up(system->count, NBODY_GROUP), rows, NBODY_GROUP},
-                                        .data = values});
-}
-
-// A struct all of whose members have 8 bytes.
-static void add_words(struct fw_contents *state, const char *path, const char *description, void *words,
-                      size_t bytes) {
-  fw_add_array(state,
-               (struct fw_array){path, "1", description, FW_UINT64, 1, {(int64_t)bytes / 8}, .data = words});
-}
-
-fw_status nbody_describe_state(void *context, struct fw_contents *state) {
-  struct nbody_run *run = context;
-  const struct nbody_system *system = &run->system;
-  const struct nbody_arrays *host = &system->host;
-  if (run->progress.targets > 0) { // which is not so before a restore
-    FW_TRY(nbody_fetch_state(run));
-    FW_TRY(list_snapshots(run));
-  }
-  fw_add_column(state, "/state/mass", system->settings.units.mass, "mass", system->masses, system->count);
-  fw_add_column(state, "/state/energy", "scaled", "at the latest output", run->energies, system->count);
-  add_rows(system, state, "/state/position", "position", host->position, 3);
-  add_rows(system, state, "/state/velocity", "velocity", host->velocity, 3);
-  add_rows(system, state, "/state/acceleration", "acceleration", host->acceleration, 3);
-  add_rows(system, state, "/state/potential", "at the latest output", host->measure, 1);
-  if (system->settings.integrator == NBODY_HERMITE) {
-    add_rows(system, state, "/state/jerk", "jerk", host->jerk, 3);
-    add_rows(system, state, "/state/leftover", "rounding of the position", host->leftover, 3);
-    add_rows(system, state, "/state/last_tick", "end of the latest step", host->last_tick, 1);
-    add_rows(system, state, "/state/step", "length of the next step", host->step, 1);
-  }
-  add_words(state, "/state/frame", "of the state", &run->system.frame, sizeof system->frame);
-  add_words(state, "/state/progress", "how far the run has come", &run->progress, sizeof run->progress);
-  add_words(state, "/state/jolts", "bodies whose energy changed most", &run->jolts, sizeof run->jolts);
-  add_words(state, "/state/step_times", "how long steps took", &run->times, sizeof run->times);
-  return FW_OK;
-}
-
 fw_status nbody_describe_results(void *context, struct fw_contents *results) {
   struct nbody_run *run = context;
   struct nbody_system *system = &run->system;
@@ -134,6 +91,8 @@ fw_status nbody_describe_results(void *context, struct fw_contents *results) {
   if (system->is_working && progress->steps > 0)
     FW_TRY(run->method->evaluate(run->integrator)); // the checkpoint has been written
   FW_TRY(nbody_fetch_state(run));
+  if (system->is_working && nbody_is_mostly_massless(&system->device))
+    FW_TRY(nbody_survey(system, NBODY_POTENTIAL, system->device.law));
   nbody_describe_bodies(system, progress->mark.time, results);
   nbody_describe_fractions(results);
   const struct nbody_diagnostics last = nbody_series_row(run->series, nbody_outputs(run) - 1);

@@ -141,6 +141,17 @@ static fw_status read_start(struct fw_arena *arena, struct fw_node *given, struc
   return FW_OK;
 }
 
+// By their series, which do not cancel.
+static void set_excesses(struct nbody_law *law) {
+  const double a = fmin(law->difference * law->inverse_length, NBODY_FADED);
+  double term = a * a / 2;
+  for (int n = 3; term > 1e-17 * law->cosh_excess; n += 2) {
+    law->cosh_excess += term;
+    law->sinh_excess += term / n;
+    term *= a * a / (n * (n + 1));
+  }
+}
+
 static fw_status read_law(struct fw_node *given, struct nbody_settings *settings) {
   const bool is_negexp = fw_word(given, "law") == 1, takes_difference = fw_word(given, "force_from") == 1;
   if (takes_difference && settings->integrator == NBODY_HERMITE)
@@ -156,6 +167,7 @@ static fw_status read_law(struct fw_node *given, struct nbody_settings *settings
   const double softening = fw_number(given, "softening");
   settings->law = (struct nbody_law){softening * softening, is_negexp ? 1 / fw_number(given, "length") : 0,
                                      fw_number(given, "difference")};
+  set_excesses(&settings->law);
   settings->precision = fw_word(given, "precision") == 1 ? FW_SINGLE : FW_DOUBLE;
   return FW_OK;
 }

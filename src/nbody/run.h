@@ -9,7 +9,7 @@
 
 struct nbody_run {
   struct nbody_system system;
-  struct fw_arena file_arena; // holds the file's bodies until they are in the system
+  struct fw_arena *file_arena; // holds the file's bodies until they are in the system
   struct nbody_file file;
 
   const struct nbody_method *method;
@@ -30,6 +30,9 @@ struct nbody_run {
 
 // Measures the system where all bodies have met, appends a row to the series, and writes any snapshot.
 fw_status nbody_put_out(struct nbody_run *run);
+
+// Brings the XDMF file up to date.
+fw_status nbody_list_snapshots(struct nbody_run *run);
 
 // Fails where the latest row's energy error is past the limit.
 fw_status nbody_check_energy(struct nbody_run *run, struct fw_advance *done);

@@ -13,10 +13,6 @@ enum { TOO_FEW_FOR_GPU_STEPS = 40, TOO_FEW_FOR_GPU_HERMITE = 128 };
 // A lone body never changes, so by default it has outputs only at the start and the end.
 static const double lone_body_time = 1e30;
 
-static void free_arena(void *arena) {
-  fw_arena_free(arena);
-}
-
 static fw_status plan_model(struct nbody_run *run) {
   struct nbody_system *system = &run->system;
   struct fw_job *job = system->job;
@@ -36,10 +32,10 @@ static fw_status plan_file(struct nbody_run *run) {
   struct fw_job *job = system->job;
   struct nbody_settings *settings = &system->settings;
   const struct nbody_file *file = &run->file;
-  fw_arena_adopt(job->arena, &run->file_arena, free_arena);
-  FW_TRY(nbody_read_file(
-      &run->file_arena, &job->inputs, settings->file, fw_place(job->parameters, "bodies.file"),
-      settings->law.softening_squared > 0 || settings->law.inverse_length > 0, &run->file));
+  run->file_arena = fw_inner_arena(job->arena);
+  FW_TRY(
+      nbody_read_file(run->file_arena, &job->inputs, settings->file, fw_place(job->parameters, "bodies.file"),
+                      settings->law.softening_squared > 0 || settings->law.inverse_length > 0, &run->file));
   FW_TRY(nbody_settle_units(job->arena, job->parameters, file->G, file->units, settings));
   system->count = file->count;
   system->massive = nbody_massive_of(file->bodies, file->count);
@@ -60,13 +56,14 @@ static fw_status refuse_wild_scale(const struct nbody_system *system) {
       fw_place(system->job->parameters, "bodies"), frame->length, frame->time);
 }
 
-static void warn_of_lost_difference(const struct nbody_system *system) {
-  const double difference = system->settings.law.difference;
-  if (difference > 0 && difference < 0x1p-30 * system->frame.length)
-    fw_warn("%s: a difference over %g in a system about %.1g across loses the forces to rounding; set "
-            "difference to about %.1g",
-            fw_place(system->job->parameters, "force_from"), difference, system->frame.length,
-            system->frame.length / 1024);
+// Its forces go as (size / length)^2, and would fall below the last level of the exact sums.
+static fw_status refuse_long_length(const struct nbody_system *system) {
+  const double size = system->frame.length, inverse_length = system->settings.law.inverse_length;
+  if (inverse_length == 0 || size * inverse_length >= 1e-6)
+    return FW_OK;
+  return fw_refuse("%s: length is %g, but the system is only about %.1g across; it may be a million times "
+                   "that at most",
+                   fw_place(system->job->parameters, "length"), 1 / inverse_length, size);
 }
 
 static fw_status spare_the_gpu(const struct nbody_system *system) {
@@ -102,7 +99,7 @@ static fw_status plan(struct fw_job *job, void **context) {
   FW_TRY(nbody_read_settings(job->arena, job->parameters, &system->settings));
   FW_TRY(settings->file ? plan_file(run) : plan_model(run));
   FW_TRY(refuse_wild_scale(system));
-  warn_of_lost_difference(system);
+  FW_TRY(refuse_long_length(system));
   FW_TRY(nbody_settle_outputs(job->arena, job->parameters,
                               system->count > 1 ? system->frame.dynamical_time : lone_body_time,
                               &system->settings));
@@ -128,10 +125,11 @@ static fw_status create(void *context) {
   struct nbody_system *system = &run->system;
   FW_TRY(nbody_create_system(system));
   run->energies = FW_NEW(system->job->arena, double, system->count);
-  if (run->file.bodies)
+  if (run->file.bodies) {
     FW_TRY(nbody_set_bodies(system, run->file.bodies));
-  fw_arena_free(&run->file_arena);
-  run->file.bodies = NULL;
+    fw_arena_free(run->file_arena);
+    run->file.bodies = NULL;
+  }
   return system->is_working ? run->method->create(run->integrator) : FW_OK;
 }
 

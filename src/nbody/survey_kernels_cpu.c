@@ -1,4 +1,4 @@
-#include "nbody/cpu_loops.h"
+#include "nbody/cpu_meetings.h"
 
 enum { CACHED_SOURCES = 512 };
 
@@ -7,21 +7,35 @@ struct surveying {
   enum nbody_survey kind;
 };
 
-FW_INLINE lanes survey_one(const struct nbody_arrays *arrays, enum nbody_survey kind, struct nbody_law law,
-                           int64_t body, int64_t first, lanes found) {
-  const int64_t own = nbody_at(body, 0, 3),
-                end = fw_min(first + CACHED_SOURCES, arrays->massive.first + arrays->massive.count);
-  const struct nbody_point target = {nbody_spread(arrays->position + own), lanes_of(arrays->mass[body])};
-  const struct nbody_vector velocity = nbody_spread(arrays->velocity + own);
-  for (int64_t j = first; j < end; j += FW_LANES) {
-    const int64_t at = nbody_at(j, 0, 3);
-    struct nbody_point source = {nbody_load(arrays->position + at), lanes_load(arrays->mass + j)};
-    if (body >= j && body < j + FW_LANES)
-      source.mass = lanes_select(lanes_indices() == (real)(body - j), lanes_of(0), source.mass);
-    found = nbody_survey_pair(kind, law, found, target, source,
-                              nbody_minus(nbody_load(arrays->velocity + at), velocity));
+FW_INLINE struct nbody_point spread_body(const struct nbody_arrays *arrays, int64_t body) {
+  return (struct nbody_point){nbody_spread(arrays->position + nbody_at(body, 0, 3)),
+                              lanes_of(arrays->mass[body])};
+}
+
+// A vector of bodies from `first` on, in which `body` has no mass.
+FW_INLINE struct nbody_point load_others(const struct nbody_arrays *arrays, int64_t first, int64_t body) {
+  struct nbody_point others = nbody_load_body(arrays, first);
+  if (body >= first && body < first + FW_LANES)
+    others.mass = lanes_select(lanes_indices() == (real)(body - first), lanes_of(0), others.mass);
+  return others;
+}
+
+FW_INLINE void survey_some(const struct nbody_arrays *arrays, enum nbody_survey kind, enum nbody_form form,
+                           struct fw_slab bodies, lanes *found) {
+  const struct nbody_force force = nbody_force_of(arrays->law, form);
+  const int64_t end = arrays->massive.first + arrays->massive.count;
+  for (int64_t first = arrays->massive.first / FW_LANES * FW_LANES; first < end; first += CACHED_SOURCES) {
+    for (int64_t i = 0; i < bodies.count; i++) {
+      const int64_t body = bodies.first + i;
+      const struct nbody_point target = spread_body(arrays, body);
+      const struct nbody_vector velocity = nbody_spread(arrays->velocity + nbody_at(body, 0, 3));
+      lanes so_far = found[i];
+      for (int64_t j = first; j < fw_min(first + CACHED_SOURCES, end); j += FW_LANES)
+        so_far = nbody_survey_pair(kind, force, so_far, target, load_others(arrays, j, body),
+                                   nbody_minus(nbody_load(arrays->velocity + nbody_at(j, 0, 3)), velocity));
+      found[i] = so_far;
+    }
   }
-  return found;
 }
 
 static void survey_group(const void *context, int64_t item) {
@@ -29,15 +43,13 @@ static void survey_group(const void *context, int64_t item) {
   const struct nbody_arrays *arrays = surveying->arrays;
   const int64_t start = arrays->own.first + item * NBODY_GROUP;
   const int count = (int)fw_min(NBODY_GROUP, arrays->count - start);
-  const bool is_common = surveying->kind == NBODY_POTENTIAL && arrays->law.inverse_length == 0;
-  const struct nbody_law newton = {arrays->law.softening_squared};
+  const struct fw_slab bodies = {start, count};
   lanes found[NBODY_GROUP];
   memset(found, 0, (size_t)count * sizeof *found);
-  for (int64_t first = arrays->massive.first / NBODY_GROUP * NBODY_GROUP;
-       first < arrays->massive.first + arrays->massive.count; first += CACHED_SOURCES)
-    for (int i = 0; i < count; i++)
-      found[i] = is_common ? survey_one(arrays, NBODY_POTENTIAL, newton, start + i, first, found[i])
-                           : survey_one(arrays, surveying->kind, arrays->law, start + i, first, found[i]);
+  if (surveying->kind == NBODY_POTENTIAL)
+    NBODY_BY_LAW(arrays->law, survey_some(arrays, NBODY_POTENTIAL, FORM, bodies, found));
+  else
+    survey_some(arrays, surveying->kind, NBODY_NEWTON, bodies, found);
   for (int i = 0; i < count; i++) {
     double largest = 0;
     for (int lane = 0; lane < FW_LANES; lane++)
@@ -53,4 +65,61 @@ static fw_status survey(struct fw_stream *stream, const struct nbody_arrays *arr
   return FW_OK;
 }
 
-FW_DEFINE_KERNELS(nbody_survey_kernels) = {survey};
+FW_INLINE void add_depths(const struct nbody_arrays *given, enum nbody_form form, struct nbody_tile *own,
+                          struct nbody_tile *other) {
+  const struct nbody_arrays arrays = *given;
+  const struct nbody_force force = nbody_force_of(arrays.law, form);
+  const struct fw_slab sources = {other->first, other->count};
+  const int team = nbody_team(form);
+  for (int64_t i = 0; i < own->count; i += team) {
+    struct nbody_point target[NBODY_MOST_TEAM];
+    lanes at_target[NBODY_MOST_TEAM];
+    // Within the vector that holds the targets, each body takes its own side of a pair.
+    const int64_t home = i / FW_LANES * FW_LANES;
+    FW_UNROLL
+    for (int k = 0; k < team; k++) {
+      target[k] = spread_body(&arrays, own->first + i + k);
+      at_target[k] = lanes_of(0);
+      if (own != other)
+        continue;
+      const struct nbody_point source = load_others(&arrays, own->first + home, own->first + i + k);
+      at_target[k] = source.mass * nbody_depth(force, nbody_minus(source.position, target[k].position));
+    }
+    for (int64_t j = own == other ? home + FW_LANES : 0; j < sources.count; j += FW_LANES) {
+      const struct nbody_point source = nbody_load_body(&arrays, sources.first + j);
+      lanes at_source = lanes_load(other->found + j);
+      FW_UNROLL
+      for (int k = 0; k < team; k++) {
+        const lanes depth = nbody_depth(force, nbody_minus(source.position, target[k].position));
+        at_target[k] += source.mass * depth;
+        at_source += target[k].mass * depth;
+      }
+      lanes_store(other->found + j, at_source, FW_LANES);
+    }
+    FW_UNROLL
+    for (int k = 0; k < team; k++)
+      own->found[i + k] += nbody_add_lanes(at_target[k]);
+  }
+}
+
+static double meet(const struct nbody_arrays *arrays, struct nbody_tile *own, struct nbody_tile *other) {
+  NBODY_BY_LAW(arrays->law, add_depths(arrays, FORM, own, other));
+  return -NBODY_ROOT_GAIN;
+}
+
+static void hold_meeting(const void *context, int64_t item) {
+  nbody_hold_meeting(context, item, meet, 1, NBODY_POTENTIAL_LEVELS);
+}
+
+static fw_status sum_potentials(struct fw_stream *stream, const struct nbody_arrays *arrays) {
+  nbody_hold_meetings(arrays, NBODY_ALL_PAIRS, hold_meeting);
+  return FW_OK;
+}
+
+static fw_status read_potentials(struct fw_stream *stream, const struct nbody_arrays *arrays) {
+  for (int64_t body = arrays->own.first; body < arrays->own.first + arrays->own.count; body++)
+    arrays->measure[body] = nbody_read_potential(arrays->sums, body);
+  return FW_OK;
+}
+
+FW_DEFINE_KERNELS(nbody_survey_kernels) = {survey, sum_potentials, read_potentials};

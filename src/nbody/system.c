@@ -27,7 +27,6 @@ enum { MOST_NEEDS = 20 };
 
 static int list_needs(const struct nbody_system *system, struct need needs[MOST_NEEDS]) {
   const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
-  const bool is_few = system->count <= nbody_few(&system->job->device);
   const size_t all = (size_t)system->padded, row = all * sizeof(double),
                real_bytes = nbody_real_bytes(system);
   const size_t own = (size_t)fw_round_up(system->device.own.count, NBODY_GROUP);
@@ -54,7 +53,7 @@ static int list_needs(const struct nbody_system *system, struct need needs[MOST_
   } else {
     NEED(sources, all * NBODY_STEP_ROWS * real_bytes, exchanged);
     NEED(kept, 3 * row);
-    NEED(board, is_few ? all * NBODY_BOARD_BYTES : 0);
+    NEED(board, nbody_is_few(system) ? all * NBODY_BOARD_BYTES : 0);
   }
 #undef NEED
   return count;
@@ -81,6 +80,22 @@ static int choose_tile(const struct nbody_system *system) {
   return system->count >= 4096 || is_hermite ? NBODY_MOST_TILE / 2 : NBODY_MOST_TILE / 4;
 }
 
+static void list_blocks(struct nbody_system *system) {
+  const int64_t sources =
+      fw_round_up(nbody_is_mostly_massless(&system->device) ? system->massive.first + system->massive.count
+                                                            : system->count,
+                  NBODY_GROUP);
+  system->blocks = FW_NEW(system->job->arena, struct fw_slab, system->owners);
+  system->source_blocks = FW_NEW(system->job->arena, struct fw_slab, system->owners);
+  for (int rank = 0; rank < system->owners; rank++) {
+    const struct fw_slab own = block_of(system, rank);
+    const int64_t first = fw_round_up(own.first, NBODY_GROUP), count = fw_round_up(own.count, NBODY_GROUP);
+    system->blocks[rank] = (struct fw_slab){first, count};
+    system->source_blocks[rank] =
+        (struct fw_slab){fw_min(first, sources), fw_min(first + count, sources) - fw_min(first, sources)};
+  }
+}
+
 void nbody_plan_system(struct nbody_system *system) {
   struct fw_job *job = system->job;
   const struct nbody_law law = system->settings.law;
@@ -91,7 +106,8 @@ void nbody_plan_system(struct nbody_system *system) {
       .massive = system->massive,
       .tile = choose_tile(system),
       .multiprocessors = job->device.multiprocessors,
-      .law = {law.softening_squared / length / length, law.inverse_length * length, law.difference / length},
+      .law = {law.softening_squared / length / length, law.inverse_length * length, law.difference / length,
+              law.sinh_excess, law.cosh_excess},
   };
   const int64_t few = fw_max(system->device.tile, nbody_few(&job->device));
   // Hermite's ranks share out the sources.
@@ -100,12 +116,7 @@ void nbody_plan_system(struct nbody_system *system) {
   system->is_working = job->rank < system->owners;
   system->device.own = block_of(system, job->rank);
   system->host = system->device;
-  system->blocks = FW_NEW(job->arena, struct fw_slab, system->owners);
-  for (int rank = 0; rank < system->owners; rank++) {
-    const struct fw_slab block = block_of(system, rank);
-    system->blocks[rank] =
-        (struct fw_slab){fw_round_up(block.first, NBODY_GROUP), fw_round_up(block.count, NBODY_GROUP)};
-  }
+  list_blocks(system);
 
   job->plan.split = system->owners == 1
                         ? fw_format(job->arena, "all %ld bodies on one rank", system->count)
@@ -185,17 +196,41 @@ fw_status nbody_set_bodies(struct nbody_system *system, const struct nbody_body 
   return nbody_send_state(system);
 }
 
+struct nbody_system nbody_sources_of(const struct nbody_system *system) {
+  struct nbody_system sources = *system;
+  sources.blocks = system->source_blocks;
+  sources.device.own.count = fw_min(system->device.own.count, sources.blocks[system->job->rank].count);
+  return sources;
+}
+
 fw_status nbody_share_state(struct nbody_system *system) {
   FW_TRY(nbody_share(system, system->device.position, system->host.position, 3 * sizeof(double)));
   FW_TRY(nbody_share(system, system->device.velocity, system->host.velocity, 3 * sizeof(double)));
   return nbody_share(system, system->device.acceleration, system->host.acceleration, 3 * sizeof(double));
 }
 
+// The integrators leave in `sums` what falls on the padding, and expect zeros for the bodies.
+static fw_status sum_potentials(const struct nbody_system *system, const struct nbody_survey_kernels *kernels,
+                                const struct nbody_arrays *arrays) {
+  const size_t bytes = NBODY_POTENTIAL_LEVELS * (size_t)system->padded * sizeof(double);
+  FW_TRY(fw_stream_clear(system->stream, arrays->sums, bytes));
+  FW_TRY(kernels->sum_potentials(system->stream, arrays));
+  if (system->owners > 1)
+    FW_TRY(nbody_collect_sums(system, system->blocks, NBODY_POTENTIAL_LEVELS / NBODY_LEVELS,
+                              system->blocks[system->job->rank].first));
+  FW_TRY(kernels->read_potentials(system->stream, arrays));
+  return fw_stream_clear(system->stream, arrays->sums, bytes);
+}
+
 fw_status nbody_survey(struct nbody_system *system, enum nbody_survey kind, struct nbody_law law) {
+  const struct nbody_survey_kernels *kernels =
+      FW_PICK_KERNELS(nbody_survey_kernels, system->job->device.instructions, FW_DOUBLE);
   struct nbody_arrays arrays = system->device;
   arrays.law = law;
-  FW_TRY(FW_PICK_KERNELS(nbody_survey_kernels, system->job->device.instructions, FW_DOUBLE)
-             ->survey(system->stream, &arrays, kind));
+  const bool takes_pairs =
+      kind == NBODY_POTENTIAL && !nbody_is_few(system) && !nbody_is_mostly_massless(&system->device);
+  FW_TRY(takes_pairs ? sum_potentials(system, kernels, &arrays)
+                     : kernels->survey(system->stream, &arrays, kind));
   return nbody_share(system, system->device.measure, system->host.measure, sizeof(double));
 }
 

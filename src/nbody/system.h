@@ -14,9 +14,10 @@ struct nbody_system {
   struct nbody_settings settings;
   struct nbody_frame frame;
   int64_t count, padded;
-  struct fw_slab massive; // from the first body with mass to the last
-  int owners;             // 1, or all ranks
-  struct fw_slab *blocks; // of each owner, in whole groups
+  struct fw_slab massive;        // from the first body with mass to the last
+  int owners;                    // 1, or all ranks
+  struct fw_slab *blocks;        // of each owner, in whole groups
+  struct fw_slab *source_blocks; // the same, less the test particles at the end where those are most bodies
   bool is_working;
 
   // On a CPU these are the same memory. Beside a GPU the host has only what is written or sent.
@@ -27,6 +28,10 @@ struct nbody_system {
   double *masses;       // as given
   const int32_t *lines; // of the bodies in their table, or NULL
 };
+
+static inline bool nbody_is_few(const struct nbody_system *system) {
+  return system->count <= nbody_few(&system->job->device);
+}
 
 // Splits the bodies and adds the memory to the plan. The settings, frame, count and massive bodies are set
 // before.
@@ -45,6 +50,9 @@ fw_status nbody_send_state(struct nbody_system *system);
 
 // Converts bodies to the frame, at time 0, and sends them.
 fw_status nbody_set_bodies(struct nbody_system *system, const struct nbody_body *bodies);
+
+// A view in which the next two functions leave out what `source_blocks` does.
+struct nbody_system nbody_sources_of(const struct nbody_system *system);
 
 // Brings positions, velocities and accelerations from their owners to every host and device.
 fw_status nbody_share_state(struct nbody_system *system);

@@ -4,7 +4,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 struct nbody_timeline nbody_timeline_of(double period, double end) {
@@ -23,7 +22,7 @@ static double time_of(const struct nbody_timeline *timeline, int64_t point) {
     return timeline->end;
   const double product = (double)point * timeline->period;
   char text[32];
-  snprintf(text, sizeof text, "%.11e", product);
+  strfromd(text, sizeof text, "%.11e", product);
   const double shorter = strtod(text, NULL);
   return fabs(shorter - product) <= 2 * DBL_EPSILON * product ? shorter : product;
 }

@@ -76,16 +76,20 @@ def bodies_of(results, count=None):
     return np.column_stack([results[f"bodies/{name}"] for name in names])[:count]
 
 
-def newton(bodies, G=1.0, softening=0.0, targets=None):
-    """Accelerations and potentials, in extended precision."""
+def newton(bodies, G=1.0, softening=0.0, targets=None, length=None):
+    """Accelerations and potentials, in extended precision. A `length` makes the law negexp."""
     mass, position = bodies[:, 0].astype(np.longdouble), bodies[:, 1:4].astype(np.longdouble)
     accelerations, potentials = [], []
     for i in range(len(bodies)) if targets is None else targets:
         others = (np.arange(len(bodies)) != i) & (mass > 0)
         d = position[others] - position[i]
         inverse = 1 / np.sqrt((d * d).sum(1) + softening**2)
-        accelerations.append(G * (mass[others] * inverse**3) @ d)
-        potentials.append(-G * mass[others] @ inverse)
+        depth = pull = 1
+        if length:
+            s = 1 / (inverse * length)
+            depth, pull = -np.expm1(-s), -np.expm1(-s) - s * np.exp(-s)
+        accelerations.append(G * (mass[others] * pull * inverse**3) @ d)
+        potentials.append(-G * mass[others] @ (depth * inverse))
     return np.array(accelerations, float), np.array(potentials, float)
 
 

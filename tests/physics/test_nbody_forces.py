@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal, localcontext
 
 import numpy as np
 import pytest
@@ -33,8 +34,8 @@ def test_pair_laws(run, reference, device, ranks, law, force_from):
     keys = {"integrator": "leapfrog", "force_from": force_from, "end_time": 0, **LAWS[law]}
     bodies, rows = spread_for(device, ranks, bodies)
     results, rows = run(case(bodies, **keys), device=device, ranks=ranks), rows[1:]
-    column, tolerance = (2 + 2 * law, 1e-12) if force_from == "gradient" else (7 + law, 1e-9)
-    np.testing.assert_allclose(-results["bodies/acceleration"][rows, 0], table[:, column], rtol=tolerance)
+    column = 2 + 2 * law if force_from == "gradient" else 7 + law
+    np.testing.assert_allclose(-results["bodies/acceleration"][rows, 0], table[:, column], rtol=1e-12)
     np.testing.assert_allclose(results["bodies/potential"][rows], table[:, 1 + 2 * law], rtol=1e-12)
 
 
@@ -201,7 +202,62 @@ def test_negexp_lets_bodies_coincide(run, device):
     np.testing.assert_allclose(results["bodies/potential"][:2], [-1.5, -0.5], rtol=1e-14)
 
 
-def test_a_difference_lost_to_rounding_warns(run):
-    shared = case(random_cluster(5) * 3e16, integrator="rk4", force_from="potential", end_time=0)
-    assert "loses the forces to rounding" in run(shared).stderr
-    assert not run(shared, "difference=3e13").stderr
+def exact_potential(law, r):
+    if "length" in law:
+        return ((-r / Decimal(law["length"])).exp() - 1) / r
+    return -1 / (r * r + Decimal(law.get("softening", 0)) ** 2).sqrt()
+
+
+@pytest.mark.parametrize(
+    ("law", "difference"),
+    [
+        ({}, 1e-20),
+        ({"softening": 0.3}, 0.01),
+        ({"law": "negexp", "length": 300}, 1e-9),
+        ({"law": "negexp", "length": 0.5}, 0.2),
+        ({"law": "negexp", "length": 0.001}, 0.1),
+    ],
+    ids=str,
+)
+def test_differences_of_any_width_keep_their_digits(run, device, law, difference):
+    bodies = np.zeros((200, 7))
+    bodies[0, 0] = 1
+    bodies[1:, 1] = np.geomspace(0.002, 500, 199)
+    keys = {"integrator": "rk4", "force_from": "potential", "difference": difference, "end_time": 0}
+    found = -run(case(bodies, **keys, **law), device=device)["bodies/acceleration"][1:, 0]
+    with localcontext(prec=80):
+        ends = [(Decimal(r), Decimal(difference if r > 2 * difference else 1e-30)) for r in bodies[1:, 1]]
+        slopes = [(exact_potential(law, r + h) - exact_potential(law, r - h)) / (2 * h) for r, h in ends]
+    np.testing.assert_allclose(found, np.array(slopes, float), rtol=1e-13)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"law": "negexp", "length": 0.3},
+        {"law": "negexp", "length": 0.3, "precision": "single"},
+        {"law": "negexp", "length": 0.3, "force_from": "potential", "difference": 1e-9},
+        {"force_from": "potential", "difference": 1e-9},
+    ],
+    ids=str,
+)
+@on_devices("count", cpu=[(30,), (301,)], gpu=[(301,), (3301,)])
+def test_other_laws_after_steps_equal_a_plain_sum(run, device, count, keys):
+    results = run(
+        case(random_cluster(count), integrator="heun", step=1e-5, end_time=2e-5, **keys), device=device
+    )
+    targets = np.arange(0, count, 7)
+    accelerations, potentials = newton(bodies_of(results), targets=targets, length=keys.get("length"))
+    errors = relative_errors(results["bodies/acceleration"][targets], accelerations)
+    assert rms(errors) < RMS_LIMIT[keys.get("precision", "double")]
+    np.testing.assert_allclose(results["bodies/potential"][targets], potentials, rtol=1e-13)
+
+
+def test_a_star_feels_the_potential_of_its_dust(run, device):
+    """That is half of the dust's potential energy."""
+    bodies = random_cluster(3301 if device == "gpu" else 301) * [1e-30, *[1] * 6]
+    bodies[0] = [1, 0, 0, 0, 0, 0, 0]
+    results = run(case(bodies, integrator="leapfrog", end_time=0), device=device)
+    np.testing.assert_allclose(
+        results["bodies/potential"][:9], newton(bodies, targets=range(9))[1], rtol=1e-13
+    )

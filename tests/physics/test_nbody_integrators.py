@@ -213,3 +213,15 @@ def test_test_particles_between_far_masses_do_not_stall_hermite(run):
     results = run(case(bodies, end_time=1), timeout=60)
     assert results.attrs["timing/steps"]["count"] < 200
     np.testing.assert_allclose(results["bodies/position"][3:, 2], bodies[3:, 3] * np.cos(3**0.5), atol=1e-11)
+
+
+@pytest.mark.parametrize(("precision", "eta", "error"), [("single", 1e-4, 1e-6), ("double", 1e-8, 1e-13)])
+def test_rounding_does_not_trap_hermite_in_its_short_first_steps(run, device, precision, eta, error):
+    """On a circle, Aarseth's step is sqrt(eta) radians; the first is eta / 2."""
+    bodies = filled_for(device, np.array([[1, 0, 0, 0, 0, 0, 0], [0, 0.6, 0.8, 0, -0.8, 0.6, 0.0]]))
+    results = run(
+        case(bodies, precision=precision, eta=eta, end_time=0.5), "--max-steps", 40000, device=device
+    )
+    assert results.attrs["timing/steps"]["count"] < 10 * 0.5 / np.sqrt(eta)
+    angle = np.arctan2(0.8, 0.6) + 0.5
+    np.testing.assert_allclose(results["bodies/position"][1], [np.cos(angle), np.sin(angle), 0], atol=error)

@@ -85,6 +85,40 @@ def test_a_frame_that_follows_a_cluster_is_resumed_bit_for_bit(run, device, inte
     assert_same_bits(resume(shared, device=device), run(shared, device=device))
 
 
+@on_devices(
+    "integrator precision masses",
+    both=[("rk4", "double", 9), ("leapfrog", "single", 128)],
+    cpu=[("leapfrog", "double", 129)],
+)
+def test_particles_round_a_few_masses_move_as_light_bodies_do(run, device, integrator, precision, masses):
+    bodies = random_cluster(4700 if device == "gpu" else 1100)
+    bodies[:, 0] = 0
+    bodies[500 : 500 + masses, 0] = 1 / masses
+    keys = {"integrator": integrator, "precision": precision, "softening": 0.2, "step": 0.01}
+    keys |= {"end_time": 0.405, "output_every": 0.2}
+    shared = case(bodies, **keys)
+    results = run(shared, device=device)
+    light = run(case(bodies + np.array([1e-30, *[0] * 6]), **keys), device=device)
+    for name in ("bodies/position", "bodies/velocity", "bodies/potential", "series/potential"):
+        np.testing.assert_allclose(
+            results[name], light[name], atol=1e-6 if precision == "single" else 1e-13, rtol=0
+        )
+    interrupt(shared, "--max-steps", 7, device=device, ranks=2)
+    assert_same_bits(results, resume(shared, device=device, ranks=3))
+
+
+@pytest.mark.parametrize("keys", [{"softening": 0.2}, {"law": "negexp", "precision": "single"}], ids=str)
+def test_hermite_moves_particles_round_a_few_masses_as_light_bodies(run, keys):
+    bodies = random_cluster(601)
+    bodies[:, 0] = 0
+    bodies[290:301, 0] = 0.1
+    shared = case(bodies, end_time=0.25, **keys)
+    results = run(shared, env={"OMP_NUM_THREADS": "1"})
+    light = run(case(bodies + np.array([1e-30, *[0] * 6]), end_time=0.25, **keys))
+    np.testing.assert_allclose(bodies_of(results), bodies_of(light), atol=1e-6)
+    assert_same_bits(results, run(shared, env={"OMP_NUM_THREADS": "3"}))
+
+
 @pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
 def test_a_gpu_run_goes_on_on_the_cpu(run, gpu, integrator):
     shared = shared_case("cpu", integrator)

@@ -151,6 +151,30 @@ def test_bad_tables_are_refused_by_line(rows, message):
     assert message in refusal(case("bodies.txt"))
 
 
+@pytest.mark.parametrize(
+    ("count", "files", "message"), [(9, 4, "one of the 4 files"), (2**24, 1, "never written")]
+)
+def test_part_of_a_snapshot_is_refused(count, files, message):
+    with h5py.File("part.hdf5", "w") as file:
+        file.create_group("Header").attrs["NumFilesPerSnapshot"] = np.int32(files)
+        file.create_dataset("PartType1/Masses", (count,), float, fillvalue=1)
+        for name in ("Coordinates", "Velocities"):
+            file.create_dataset(f"PartType1/{name}", (count, 3), float)
+    assert message in refusal(case("part.hdf5", softening=1))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_body_on_top_of_a_mass_is_found(seed):
+    random = np.random.default_rng(seed)
+    bodies = np.zeros((512, 7))
+    bodies[:, 0] = random.integers(2, size=512)
+    bodies[:, 1:4] = random.permutation(np.indices((8, 8, 8)).reshape(3, -1).T)
+    mass, other = np.flatnonzero(bodies[:, 0])[100], np.flatnonzero(bodies[:, 0] == seed % 2)[seed * 60]
+    bodies[other, 1:4] = bodies[mass, 1:4]
+    lines = re.search(r":(\d+): .* on line (\d+)", refusal(case(bodies))).groups()
+    assert sorted(map(int, lines)) == sorted([mass + 1, other + 1])
+
+
 def test_a_refusal_is_printed_once_on_three_ranks():
     bodies = random_cluster(300)
     bodies[250, 1:4] = bodies[7, 1:4]
@@ -167,6 +191,7 @@ def test_a_refusal_is_printed_once_on_three_ranks():
         (["bodies={file: absent.txt}"], "cannot read"),
         (["bodies.model=torus"], "plummer"),
         (["units=pc_msun_myr"], "needs bodies.mass and bodies.half_mass_radius"),
+        (["law=negexp", "length=1e13"], "a million times"),
         (["end_time=1e9"], "raise output_every"),
     ],
 )

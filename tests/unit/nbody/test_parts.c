@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
-#include "nbody/bodies.h"
 #include "nbody/exact_sums.h"
 #include "nbody/king.h"
+#include "nbody/quantiles.h"
 #include "nbody/ring.h"
 #include "nbody/step_times.h"
 
