@@ -24,6 +24,8 @@ features:
   - <<: *supersampled
     name: method pixel
     case: "{config}/bench/blackhole_k.yaml spin=0 inclination=61 method=pixel image.supersample={m} image.size={n}"
+    cpu: [[37, 3], [1031, 3], [3259, 3]]
+    gpu: [[37, 29], [1031, 29], [3259, 29]]
   - <<: *supersampled
     name: method table
     case: "{config}/bench/blackhole_k.yaml spin=0 inclination=61 method=table image.supersample={m} image.size={n}"
