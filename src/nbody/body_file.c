@@ -121,11 +121,6 @@ static fw_status read_fields(const struct reading *reading, struct fw_h5 *h5, co
   struct fw_box box = {0};
   int axes = 0;
   FW_TRY(fw_h5_shape(h5, dataset, &axes, box.count));
-  if (box.count[0] > MOST_BODIES_A_BYTE * fw_file_bytes(reading->path))
-    return fw_refuse("%s is too small for the %ld bodies of %s; their values were never written",
-                     reading->path, box.count[0], dataset);
-  if (!reading->file->bodies)
-    FW_TRY(make_room(reading, box.count[0]));
   const int64_t count = reading->file->count;
   if (axes != (width > 1 ? 2 : 1) || box.count[0] != count || (width > 1 && box.count[1] != width))
     return fw_refuse("%s in %s is not %ld by %d", dataset, reading->path, count, width);
@@ -137,6 +132,19 @@ static fw_status read_fields(const struct reading *reading, struct fw_h5 *h5, co
     *field_of(&reading->file->bodies[i / width], first + (int)(i % width)) = values[i];
   }
   return FW_OK;
+}
+
+// Unwritten values read as one filler. A file that is too small for its bodies may yet link to others.
+static fw_status refuse_unwritten(const struct reading *reading, struct fw_h5 *h5, const char *positions,
+                                  int64_t count) {
+  if (count <= MOST_BODIES_A_BYTE * fw_file_bytes(reading->path))
+    return FW_OK;
+  double last[2][3] = {0};
+  FW_TRY(fw_h5_read(h5, positions, FW_FLOAT64, &(struct fw_box){{count - 2}, {2, 3}}, last));
+  if (nbody_distance(last[0], last[1]) > 0)
+    return FW_OK;
+  return fw_refuse("%s is too small for the %ld bodies of %s; their values were never written", reading->path,
+                   count, positions);
 }
 
 static fw_status read_datasets(const struct reading *reading, struct fw_h5 *h5) {
@@ -154,6 +162,10 @@ static fw_status read_datasets(const struct reading *reading, struct fw_h5 *h5) 
   double files = 1;
   if (fw_h5_read_value(h5, "/Header", "NumFilesPerSnapshot", FW_FLOAT64, &files) == FW_OK && files > 1)
     return fw_refuse("%s is one of the %g files of its snapshot; join them into one", reading->path, files);
+  int64_t shape[FW_MOST_AXES] = {0};
+  FW_TRY(fw_h5_shape(h5, layout->mass, &(int){0}, shape));
+  FW_TRY(refuse_unwritten(reading, h5, layout->position, shape[0]));
+  FW_TRY(make_room(reading, shape[0]));
   FW_TRY(read_fields(reading, h5, layout->mass, 0, 1));
   FW_TRY(read_fields(reading, h5, layout->position, 1, 3));
   FW_TRY(read_fields(reading, h5, layout->velocity, VX, 3));

@@ -163,6 +163,17 @@ def test_part_of_a_snapshot_is_refused(count, files, message):
     assert message in refusal(case("part.hdf5", softening=1))
 
 
+def test_a_small_file_may_link_to_its_bodies(run):
+    bodies = random_cluster(60000)
+    bodies[3:, 0] = 0
+    with h5py.File("halo.hdf5", "w") as file:
+        file["Masses"], file["Coordinates"], file["Velocities"] = bodies[:, 0], bodies[:, 1:4], bodies[:, 4:]
+    with h5py.File("link.hdf5", "w") as file:
+        file["PartType1"] = h5py.ExternalLink("halo.hdf5", "/")
+    results = run(case("link.hdf5", integrator="leapfrog", end_time=0))
+    np.testing.assert_allclose(bodies_of(results), bodies, rtol=0, atol=1e-14)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_any_body_on_top_of_a_mass_is_found(seed):
     random = np.random.default_rng(seed)
