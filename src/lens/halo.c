@@ -11,7 +11,7 @@
 #define CONCENTRATION "concentration c"
 #define MASS "masse mass m200 virial_mass"
 #define REDSHIFT "z_lens zlens"
-#define SLOPE "alpha exponent"
+#define SLOPE "alpha exponent exposant"
 #define KEYWORDS                                                                                             \
   PROFILE " " ELLIPTICITY " " CORE " " CORE_KPC " " CUT " " CUT_KPC " " CONCENTRATION " " MASS " " REDSHIFT  \
           " " SLOPE                                                                                          \

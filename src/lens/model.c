@@ -74,7 +74,8 @@ static fw_status read_cosmology(const struct lens_section *section, const char *
 
 static fw_status read_field(const struct lens_section *section, struct lens_model *model) {
   static const char *const keywords[2][2] = {{"xmin dmax", "xmax dmax"}, {"ymin dmax", "ymax dmax"}};
-  FW_TRY(lens_refuse_near_keywords(section, "xmin xmax ymin ymax dmax"));
+  // Lenstool's lmin and lmax bound the wavelengths of a cube.
+  FW_TRY(lens_refuse_near_keywords(section, "xmin xmax ymin ymax dmax lmin lmax"));
   model->field_place = section->place ? section->place : model->path;
   for (int axis = 0; axis < 2; axis++)
     for (int end = 0; end < 2; end++) {

@@ -77,6 +77,14 @@ def test_a_misspelt_keyword_is_not_passed_over(right, wrong):
     assert re.search(rf"cluster.par:\d+: '{wrong}\w*' looks like '{right}'", refusal(model))
 
 
+def test_lenstools_own_keywords_are_not_taken_for_misspelt_ones(run):
+    def change(text):
+        text = re.sub(r"(?m)^fini", "champ\nlmin 4750\nlmax 9350\nend\nfini", text)
+        return re.sub(r"(?m)^\s*v_disp", "exposant 0\nv_disp", text)
+
+    assert_same_bits(run(copy_cluster(change), grid(9)), run(CLUSTER, grid(9)))
+
+
 def retyped(text, draw):
     """The same words and numbers, with other blanks, remarks, spellings and line ends."""
 
