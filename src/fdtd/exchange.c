@@ -120,7 +120,7 @@ static fw_status upload_parcel(const struct fw_device *device, const struct traf
 }
 
 fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fdtd_medium *medium,
-                               struct fdtd_exchange *exchange) {
+                               bool goes_round, struct fdtd_exchange *exchange) {
   const struct fdtd_grid *grid = engine->grid;
   const struct fdtd_layout *layout = &engine->layout;
   *exchange = (struct fdtd_exchange){engine};
@@ -131,7 +131,7 @@ fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fd
   struct traffic out = {grid, &arena, .packed = &packed}, in = out;
   for (int side = 0; side < 2; side++) {
     const int next = grid->rank + (side ? 1 : -1), peer = (next + grid->busy_ranks) % grid->busy_ranks;
-    if (next != peer && !fdtd_is_periodic(grid, 2))
+    if (next != peer && !goes_round)
       continue;
     struct face face = {layout, side ? layout->own_end[2] : layout->own_first[2], peer};
     mark_near(&arena, medium, &face);

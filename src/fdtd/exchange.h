@@ -11,8 +11,9 @@ struct fdtd_exchange {
   int sent_planes[2]; // how deep into the slab it reads, at the low and the high end
 };
 
+// With `goes_round`, the first and the last rank are neighbours too.
 fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fdtd_medium *medium,
-                               struct fdtd_exchange *exchange);
+                               bool goes_round, struct fdtd_exchange *exchange);
 
 // The planes that are sent must be ready at the start.
 fw_status fdtd_start_exchange(const struct fdtd_exchange *exchange, void *state);

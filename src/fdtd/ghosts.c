@@ -3,7 +3,7 @@
 fw_status fdtd_create_ghosts(const struct fdtd_engine *engine, const struct fdtd_medium *medium,
                              struct fdtd_ghosts *ghosts) {
   *ghosts = (struct fdtd_ghosts){engine};
-  return fdtd_create_exchange(engine, medium, &ghosts->exchange);
+  return fdtd_create_exchange(engine, medium, fdtd_is_periodic(engine->grid, 2), &ghosts->exchange);
 }
 
 // Planes that come round a periodic wall from another rank only lack their phase.

@@ -189,6 +189,10 @@ static bool is_complex(const struct fdtd_grid *grid, bool has_phases) {
   return false;
 }
 
+int fdtd_wall_ghosts(const struct fdtd_grid *grid, int axis, int side) {
+  return !grid->layout.is_flat[axis] && grid->walls[axis][side] >= FDTD_PMC ? FDTD_GHOSTS : 0;
+}
+
 // Along x, a layer is widened to whole vectors.
 static void lay_out_axis(struct fdtd_grid *grid, int axis, int vector) {
   struct fdtd_layout *layout = &grid->layout;
@@ -197,8 +201,7 @@ static void lay_out_axis(struct fdtd_grid *grid, int axis, int vector) {
   int ghosts[2];
   for (int side = 0; side < 2; side++) {
     const bool is_at_wall = side ? own.first + own.count == grid->points[axis] : own.first == 0;
-    ghosts[side] =
-        !layout->is_flat[axis] && (!is_at_wall || grid->walls[axis][side] >= FDTD_PMC) ? FDTD_GHOSTS : 0;
+    ghosts[side] = is_at_wall || layout->is_flat[axis] ? fdtd_wall_ghosts(grid, axis, side) : FDTD_GHOSTS;
   }
   grid->origin[axis] = (int)own.first - ghosts[0];
   layout->own_first[axis] = ghosts[0];

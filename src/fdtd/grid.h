@@ -79,6 +79,7 @@ void fdtd_read_vector(const struct fdtd_grid *grid, const struct fw_node *sectio
                       double vector[3]);
 
 double fdtd_cell_count(const struct fdtd_grid *grid);
+int fdtd_wall_ghosts(const struct fdtd_grid *grid, int axis, int side); // the cells stored beyond a wall
 
 // The field at an index that may lie beyond the walls is `factor` times that at `index` inside them.
 struct fdtd_image {

@@ -85,6 +85,20 @@ double fdtd_stable_share(const struct fdtd_grid *grid, const struct fdtd_materia
   return stable_scale(material, grid->dt, needed_eps_of(grid, least_mu), 2);
 }
 
+// The poles of a ghost cell drift by rounding from those of the cell that it stands for. Through the ghost's
+// own E the drift grows once this sum reaches 2; half of that leaves room for mixed cells.
+bool fdtd_has_stiff_poles(const struct fdtd_grid *grid, const struct fdtd_materials *materials) {
+  for (const struct fdtd_material *material = materials->list; material < materials->list + materials->count;
+       material++) {
+    double sum = 0;
+    for (int64_t i = 0; i < material->pole_count; i++)
+      sum += pow(material->poles[i].resonance, 2) + material->poles[i].strength / material->eps;
+    if (sum * grid->dt * grid->dt > 1)
+      return true;
+  }
+  return false;
+}
+
 static double to_two_digits(double value, double (*direction)(double)) {
   const double unit = pow(10, floor(log10(value)) - 1);
   return direction(value / unit) * unit;

@@ -37,6 +37,9 @@ double fdtd_stable_share(const struct fdtd_grid *grid, const struct fdtd_materia
 fw_status fdtd_check_stability(const struct fdtd_grid *grid, const struct fdtd_material *material,
                                double least_mu);
 
+// Whether a pole swings so far in one step that the ghosts' E must be renewed after it has acted.
+bool fdtd_has_stiff_poles(const struct fdtd_grid *grid, const struct fdtd_materials *materials);
+
 // What a current remembers: a resonance P and its change, a Drude term the change, and conduction nothing.
 FW_INLINE int fdtd_variable_count(const struct fdtd_material *material, int current) {
   return current == material->pole_count ? 0 : material->poles[current].resonance > 0 ? 2 : 1;

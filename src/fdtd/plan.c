@@ -95,9 +95,10 @@ static fw_status count_costs(struct fdtd_simulation *simulation, struct fw_plan 
                          (coefficient_bytes + pole_bytes) / grid->busy_ranks;
     plan->host_bytes = index_bytes * (scene->is_magnetic + 5.5) +
                        (4 * coefficient_bytes + pole_bytes / 2) / grid->busy_ranks;
-    plan->state_bytes = plane_bytes * (double)(grid->points[2] + fdtd_pml_cells(grid, 2, 0).count +
-                                               fdtd_pml_cells(grid, 2, 1).count) +
-                        pole_bytes;
+    plan->state_bytes =
+        plane_bytes * (double)(grid->points[2] + fdtd_wall_ghosts(grid, 2, 0) + fdtd_wall_ghosts(grid, 2, 1) +
+                               fdtd_pml_cells(grid, 2, 0).count + fdtd_pml_cells(grid, 2, 1).count) +
+        pole_bytes;
   }
   for (int i = 0; i < simulation->sources.count; i++) {
     const double values = driven_values(grid, &simulation->sources.list[i]);

@@ -49,7 +49,9 @@ static fw_status create_fields(struct fdtd_simulation *simulation) {
   if (is_busy)
     fdtd_build_medium(job->arena, &simulation->scene, &simulation->medium);
   FW_TRY(fdtd_create_engine(&job->device, &simulation->scene, &simulation->medium, engine));
-  *stepper = (struct fdtd_stepper){engine, .signal_count = simulation->sources.signal_count};
+  *stepper = (struct fdtd_stepper){engine, .signal_count = simulation->sources.signal_count,
+                                   .has_stiff_poles =
+                                       fdtd_has_stiff_poles(&simulation->grid, &simulation->scene.materials)};
   if (is_busy) {
     FW_TRY(fdtd_create_lists(engine, &simulation->scene, &simulation->medium, &stepper->lists));
     FW_TRY(fdtd_create_ghosts(engine, &simulation->medium, &stepper->ghosts));

@@ -15,6 +15,24 @@ struct pole_variable {
   struct fdtd_window *window;
 };
 
+// The ghosts beyond a wall belong to the state. Sources and poles act on them apart, so by rounding they
+// differ from the cells whose images they are.
+static struct fw_slab with_wall_ghosts(const struct fdtd_grid *grid, int axis, struct fw_slab cells) {
+  if (cells.count == 0)
+    return cells;
+  const int low = cells.first == 0 ? fdtd_wall_ghosts(grid, axis, 0) : 0;
+  const int high = cells.first + cells.count == grid->points[axis] ? fdtd_wall_ghosts(grid, axis, 1) : 0;
+  return (struct fw_slab){cells.first - low, cells.count + low + high};
+}
+
+static struct fw_slab all_cells(const struct fdtd_grid *grid, int axis) {
+  return with_wall_ghosts(grid, axis, (struct fw_slab){0, grid->points[axis]});
+}
+
+static struct fw_slab own_cells(const struct fdtd_grid *grid, int axis) {
+  return axis == 2 ? with_wall_ghosts(grid, axis, grid->slab) : all_cells(grid, axis);
+}
+
 static void widen_ends(const struct fdtd_medium *medium, const struct fdtd_filling *filling,
                        double ends[2][3]) {
   const struct fdtd_layout *layout = &medium->grid->layout;
@@ -23,8 +41,10 @@ static void widen_ends(const struct fdtd_medium *medium, const struct fdtd_filli
                             row / layout->size[1]};
   int64_t first[3], end[3];
   for (int axis = 0; axis < 3; axis++) {
-    first[axis] = fw_max(start[axis], layout->own_first[axis]);
-    end[axis] = fw_min(start[axis] + (axis ? 1 : layout->segment), layout->own_end[axis]);
+    const struct fw_slab own = own_cells(medium->grid, axis);
+    const int64_t own_first = own.first - medium->grid->origin[axis];
+    first[axis] = fw_max(start[axis], own_first);
+    end[axis] = fw_min(start[axis] + (axis ? 1 : layout->segment), own_first + own.count);
   }
   while (first[0] < end[0] &&
          !fdtd_holds_cell(layout, &medium->weights, filling->record, first[0] - start[0]))
@@ -57,7 +77,7 @@ static struct fw_array grid_array(struct fw_arena *arena, const struct fdtd_engi
                                   const struct fw_slab box[3], int slots, int psi_axis) {
   const struct fdtd_grid *grid = engine->grid;
   const struct fdtd_layout *layout = &engine->layout;
-  const struct fw_slab planes = fw_slab_overlap(box[2], grid->slab);
+  const struct fw_slab planes = fw_slab_overlap(box[2], own_cells(grid, 2));
   const int64_t skipped = planes.count ? planes.first - box[2].first : 0;
   struct fdtd_window *window = FW_NEW(arena, struct fdtd_window, 1);
   *window = (struct fdtd_window){
@@ -139,7 +159,7 @@ static void describe_poles(struct fdtd_simulation *simulation, int64_t m, struct
 static void describe_fields(const struct fdtd_engine *engine, struct fw_contents *state) {
   const struct fdtd_grid *grid = engine->grid;
   for (int layer = -1; layer < 6; layer++) {
-    struct fw_slab box[3] = {{0, grid->points[0]}, {0, grid->points[1]}, {0, grid->points[2]}};
+    struct fw_slab box[3] = {all_cells(grid, 0), all_cells(grid, 1), all_cells(grid, 2)};
     const int axis = layer < 0 ? -1 : layer / 2;
     if (layer >= 0 && (box[axis] = fdtd_pml_cells(grid, axis, layer % 2)).count == 0)
       continue;
@@ -148,9 +168,11 @@ static void describe_fields(const struct fdtd_engine *engine, struct fw_contents
     array.path = layer < 0 ? "/fields"
                            : fw_format(state->arena, "/psi/%c_%s", fdtd_axis_name(grid, axis),
                                        layer % 2 ? "high" : "low");
-    array.description = fw_format(state->arena, "%s, as [part][component][%c][%c][%c]",
-                                  layer < 0 ? "E and H" : "the PML's memory", fdtd_axis_name(grid, 2),
-                                  fdtd_axis_name(grid, 1), fdtd_axis_name(grid, 0));
+    array.description =
+        fw_format(state->arena,
+                  "%s, with the ghosts beyond periodic and magnetic walls, as [part][component][%c][%c][%c]",
+                  layer < 0 ? "E and H" : "the PML's memory", fdtd_axis_name(grid, 2),
+                  fdtd_axis_name(grid, 1), fdtd_axis_name(grid, 0));
     fw_add_array(state, array);
   }
 }
@@ -191,20 +213,22 @@ void fdtd_describe_state(struct fdtd_simulation *simulation, struct fw_contents 
   }
 }
 
-static fw_status fill_ghosts(const struct fdtd_ghosts *ghosts, void *copy) {
-  FW_TRY(fdtd_start_exchange(&ghosts->exchange, copy));
-  return fdtd_finish_ghosts(ghosts, copy);
+static fw_status fill_ghosts(const struct fdtd_exchange *exchange, void *copy) {
+  FW_TRY(fdtd_start_exchange(exchange, copy));
+  return fdtd_finish_exchange(exchange, copy);
 }
 
 fw_status fdtd_complete_state(struct fdtd_simulation *simulation) {
   const struct fdtd_engine *engine = &simulation->engine;
   if (fdtd_is_idle(&simulation->grid))
     return FW_OK;
+  struct fdtd_exchange between_ranks;
+  FW_TRY(fdtd_create_exchange(engine, &simulation->medium, false, &between_ranks));
   for (int i = 0; i < 2 * simulation->scene.materials.current_count; i++) {
     const struct pole_variable variable = {simulation, i / 2, i % 2};
     FW_TRY(move_pole(&variable, true));
-    FW_TRY(fill_ghosts(&simulation->stepper.ghosts, engine->copies[!engine->current]));
+    FW_TRY(fill_ghosts(&between_ranks, engine->copies[!engine->current]));
     FW_TRY(move_pole(&variable, false));
   }
-  return fill_ghosts(&simulation->stepper.ghosts, engine->copies[engine->current]);
+  return fill_ghosts(&between_ranks, engine->copies[engine->current]);
 }

@@ -8,5 +8,5 @@ fw_status fdtd_create_pole_store(struct fdtd_simulation *simulation);
 
 void fdtd_describe_state(struct fdtd_simulation *simulation, struct fw_contents *state);
 
-// Fills the ghosts of a restored state, after fdtd_enter_member.
+// Fills the ghosts between the ranks of a restored state, after fdtd_enter_member.
 fw_status fdtd_complete_state(struct fdtd_simulation *simulation);

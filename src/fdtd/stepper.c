@@ -1,7 +1,7 @@
 // A pass is two plain steps. Sources, poles and off-diagonal terms only add to a step's result, so they are
 // kept out of it. What the first step adds to E is worked out beforehand and added to the old E, together
 // with the change to H that hides it from H's update. What the second adds follows the pass. All this is done
-// in the ghosts too, so one exchange serves.
+// in the ghosts too, so one exchange serves, unless poles are stiff.
 #include "fdtd/stepper.h"
 
 // Each piece of a pass recomputes three planes. In a thin slab on a CPU that costs more than the exchange.
@@ -82,5 +82,9 @@ fw_status fdtd_take_pass(const struct fdtd_stepper *stepper, int slot, int from)
   FW_TRY(run(stepper, kernels->recall_curl, lists->cut, to));
   FW_TRY(run(stepper, kernels->add_second_tensor, lists->cut, to));
   FW_TRY(run(stepper, kernels->absorb, lists->absorbing, to));
+  if (stepper->has_stiff_poles) {
+    FW_TRY(fdtd_start_exchange(&stepper->ghosts.exchange, stepper->engine->copies[to]));
+    FW_TRY(fdtd_finish_ghosts(&stepper->ghosts, stepper->engine->copies[to]));
+  }
   return tap(stepper, slot, 1, from);
 }

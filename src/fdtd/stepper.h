@@ -12,6 +12,7 @@ struct fdtd_stepper {
   struct fdtd_injection injections[FDTD_MOMENTS];
   struct fdtd_feed signals; // [step of the chunk][signal]
   int signal_count;
+  bool has_stiff_poles;
   bool is_silent;          // all of the chunk's signals are zero
   struct fdtd_list taps;   // of struct fdtd_tap
   struct fdtd_feed tapped; // [step of the chunk][tap][part]

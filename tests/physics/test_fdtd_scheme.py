@@ -245,6 +245,41 @@ def test_a_run_resumes_on_other_ranks_and_can_be_extended(seed, run, device):
     assert_close(parts, run(case, device=device), 1e-12)
 
 
+@pytest.mark.parametrize(("seed", "ranks"), [(1, 1), (2, 1), (3, 2), (4, 3)])
+def test_a_run_with_ghosts_beyond_its_walls_resumes_bit_for_bit(seed, ranks, run, device):
+    case = rich_case(seed)
+    words = ["run", program.case_file(case), "-o", "parts.out", "--device", device]
+    program.fieldwork(*words, "--max-steps", 37 + seed, ranks=ranks, status=75)
+    parts = program.run(case, "--resume", folder="parts.out", device=device, ranks=ranks)
+    program.assert_same_bits(parts, run(case, device=device))
+
+
+@pytest.mark.parametrize(
+    "material",
+    [
+        {"eps": 9, "drude": [{"fp": 15, "gamma": 0.05}]},
+        {"lorentz": [{"delta_eps": 0.3, "f0": 4.2, "gamma": 0.01}]},
+    ],
+)
+def test_stiff_poles_on_a_bloch_wall_act_as_they_do_inside(material, run, device):
+    def trace(shift, ranks=1):
+        case = small_case(
+            cell=[0.3, 0, 2],
+            boundaries="periodic",
+            bloch=[0, 0, 0.2],
+            materials={"stiff": material},
+            geometry=[{"shape": "box", "center": [0, 0, shift], "size": [1, 1, 0.4], "material": "stiff"}],
+            sources=[{"kind": "current", "component": "ex", "center": [0, 0, shift - 0.73]}],
+            monitors={"at": {"kind": "probe", "component": "ex", "center": [0, 0, shift - 0.5]}},
+            stop={"steps": 1000},
+        )
+        return run(case, device=device, ranks=ranks)["monitors/at/value"]
+
+    inside, on_wall = trace(0), trace(1)
+    assert np.max(abs(on_wall - inside)) < 1e-10 * np.max(abs(inside))
+    assert np.array_equal(trace(1, ranks=2), on_wall)
+
+
 @pytest.mark.parametrize("seed", [0, 2, 7])
 def test_turning_the_axes_turns_the_answer(seed, run):
     def turn(value, key=""):
