@@ -281,7 +281,7 @@ def pion_mass_series(correlators, first, last):
     [
         (0.156, 12, 24, COARSE, {"thermalize": 15, "count": 75, "steps": 10, "hasenbusch": 0.15}, {}),
         (0.1575, 16, 32, FINE, {"thermalize": 10, "count": 66, "steps": 11}, PION),
-        (0.1575, 24, 32, FINE, {"thermalize": 8, "count": 27, "steps": 14}, {}),
+        (0.1575, 24, 32, FINE, {"thermalize": 45, "count": 65, "steps": 14}, {}),
     ],
     ids=["12", "16", "24"],
 )
