@@ -20,6 +20,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 SIZES = ("tiny", "usual", "large")
+WHOLE_RUNS = 3
 Entry = dict[str, Any]
 
 
@@ -80,3 +81,11 @@ class Program:
         """A whole run, and its folder while the context lasts."""
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             yield self.call("run", entry, "-o", folder), Path(folder)
+
+    def time_runs(self, entry: Entry) -> list[float]:
+        """The seconds of each of the entry's `runs`, from start to exit."""
+        seconds = []
+        for _ in range(entry.get("runs", WHOLE_RUNS)):
+            with self.run(entry) as (call, _):
+                seconds.append(call.seconds)
+        return seconds

@@ -29,7 +29,6 @@ import yaml
 from benchmarking.calls import ROOT, SIZES, Entry, Program
 
 LEAST_CASE = "{config}/mandelbrot/set.yaml size=[8,8]"
-LEAST_RUNS = 3
 DISK_TRIAL_BYTES = 1 << 28
 
 
@@ -67,11 +66,7 @@ class Survey:
         return self.known[key]
 
     def least_seconds(self, device: str) -> float:
-        seconds = []
-        for _ in range(LEAST_RUNS):
-            with self.program.run({"case": LEAST_CASE, "device": device}) as (call, _):
-                seconds.append(call.seconds)
-        return float(np.median(seconds))
+        return float(np.median(self.program.time_runs({"case": LEAST_CASE, "device": device})))
 
     def best_rate(self, path: Entry, device: str) -> float:
         timed = self.program.bench({"case": path[device], "device": device})
@@ -83,9 +78,8 @@ class Survey:
         rate = self.once(("rate of", solver, device, feature["best"]), partial(self.best_rate, best, device))
         cells = []
         for name in self.sizes:
-            size = dict(
-                zip("nm", np.atleast_1d(np.array(feature[device][SIZES.index(name)], object)), strict=False)
-            )
+            given = feature[device][SIZES.index(name)]
+            size = dict(zip("nm", given, strict=True)) if isinstance(given, list) else {"n": given}
             entry = feature | {"device": device}
             for letter, value in size.items():
                 entry["case"] = entry["case"].replace(f"{{{letter}}}", str(value))

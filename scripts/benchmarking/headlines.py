@@ -12,8 +12,6 @@ import yaml
 
 from benchmarking.calls import ROOT, Entry, Program
 
-WHOLE_RUNS = 3
-
 
 def figures(timed: Entry) -> str:
     return f"{timed['seconds'] * 1e3:10.4g} ms  {timed['rate']:.3g} {timed['unit']} a second"
@@ -24,10 +22,7 @@ def measure(program: Program, entry: Entry) -> str:
         timed = program.bench(entry)
         parts = {name: part for name, part in timed["parts"].items() if name not in ("compute", "exchange")}
         return figures(timed) + "".join(f"\n    {name:68} {figures(part)}" for name, part in parts.items())
-    seconds = []
-    for _ in range(entry.get("runs", WHOLE_RUNS)):
-        with program.run(entry) as (call, _):
-            seconds.append(call.seconds)
+    seconds = program.time_runs(entry)
     spread = f"{min(seconds):.3g} to {max(seconds):.3g} s"
     return f"{statistics.median(seconds) * 1e3:10.4g} ms  start to exit ({spread})"
 
