@@ -28,10 +28,33 @@ static __global__ void __launch_bounds__(ENERGY_THREADS)
     sums[blockIdx.x] = sum;
 }
 
-static fw_status sum_energy(fw_stream *stream, const fdtd_layout *layout, const void *state, double *sums) {
+static fw_status sum_energy(fw_stream *stream, const fdtd_tiling *tiling, const fdtd_layout *layout,
+                            const void *state, double *sums) {
   const int planes = layout->own_end[2] - layout->own_first[2];
   sum_plane_energy<<<planes, ENERGY_THREADS, 0, FW_QUEUE(stream)>>>(*layout, state, sums);
   return FW_LAUNCHED();
+}
+
+static int64_t fdtd_sampling_items(const fdtd_sampling *work) {
+  return work->points;
+}
+
+static __device__ void fdtd_sample(const fdtd_sampling *work, int64_t item) {
+  const fdtd_patch *patch = work->patches + work->patch_count - 1;
+  while (patch->first_point > item)
+    patch--;
+  const int64_t row = (item - patch->first_point) / patch->count[0];
+  const int point[3] = {(int)((item - patch->first_point) % patch->count[0]), (int)(row % patch->count[1]),
+                        (int)(row / patch->count[1])};
+  const fdtd_stencil stencil = fdtd_stencil_of(&work->layout, patch, point);
+  for (int part = 0; part < work->layout.parts; part++) {
+    const real *state = (const real *)work->state + part * work->layout.part;
+    real sum = 0;
+    FDTD_EACH (corner, 8)
+      if (stencil.shares[corner] != 0)
+        sum += stencil.shares[corner] * state[stencil.offsets[corner]];
+    ((real *)work->values)[part * work->stride + item] = sum;
+  }
 }
 
 #define DEFINE_STAGE(name, type)                                                                             \
@@ -42,13 +65,14 @@ static fw_status sum_energy(fw_stream *stream, const fdtd_layout *layout, const 
     if (item < items)                                                                                        \
       fdtd_##name(&work, item);                                                                              \
   }                                                                                                          \
-  static fw_status name(fw_stream *stream, const struct type *work) {                                        \
+  static fw_status name(fw_stream *stream, const fdtd_tiling *tiling, const struct type *work) {             \
     const int64_t items = type##_items(work);                                                                \
     const dim3 blocks((unsigned)fw_divide_up(items, STAGE_THREADS));                                         \
     return items > 0 ? fw_launch_early(name##_items, blocks, STAGE_THREADS, 0, stream, *work, items)         \
                      : FW_OK;                                                                                \
   }
 FDTD_STAGES(DEFINE_STAGE)
+DEFINE_STAGE(sample, fdtd_sampling)
 
 #define NAME_STAGE(name, type) name,
-FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sum_energy, FDTD_STAGES(NAME_STAGE)};
+FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};

@@ -56,7 +56,8 @@ static fdtd_tiling tiling_with(const fdtd_layout *layout, int rows) {
 }
 
 // The tallest tiles that fit, and then the lowest that need no more of them.
-static fw_status tile(const fw_device *device, const fdtd_layout *layout, fdtd_tiling **result) {
+static fw_status tile(const fw_device *device, const fdtd_layout *layout, const fdtd_errands *errands,
+                      const fdtd_tiling **result) {
   int most_bytes = 0, blocks = 0;
   FW_CUDA_TRY(cudaDeviceGetAttribute(&most_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device->index));
   cudaFuncAttributes attributes;
@@ -79,8 +80,7 @@ static fw_status tile(const fw_device *device, const fdtd_layout *layout, fdtd_t
   const int tiles = tiling.tiles[0] * tiling.tiles[1];
   tiling.band =
       (int)fw_divide_up(tiles, max((tiles + tiling.resident_blocks / 2) / tiling.resident_blocks, 1));
-  *result = FW_NEW(device->arena, fdtd_tiling, 1);
-  **result = tiling;
+  *result = &(*FW_NEW(device->arena, fdtd_tiling, 1) = tiling);
   return FW_OK;
 }
 
@@ -104,8 +104,8 @@ static int choose_run(const fdtd_layout *layout, const fdtd_tiling *tiling, int 
   return best;
 }
 
-static fw_status pass(fw_stream *stream, const fdtd_layout *layout, const fdtd_tiling *tiling,
-                      const void *from, void *to, int first, int end) {
+static fw_status pass(fw_stream *stream, const fdtd_tiling *tiling, const fdtd_layout *layout,
+                      const fdtd_errands *errands, const void *from, void *to, int first, int end) {
   const int run = choose_run(layout, tiling, end - first);
   const dim3 blocks((unsigned)count_blocks(layout, tiling, end - first, run), layout->parts);
   return fw_launch_early(pass_kernel(layout), blocks, dim3(TILE_PACKS, tiling->rows), tiling->shared_bytes,

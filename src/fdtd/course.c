@@ -39,11 +39,12 @@ fw_status fdtd_enter_member(struct fdtd_simulation *simulation) {
 
 static fw_status put_passes(const struct fdtd_simulation *simulation, int first_slot, int end_slot) {
   const struct fdtd_monitors *monitors = &simulation->monitors;
-  for (int slot = first_slot, from = simulation->engine.current; slot < end_slot; slot++, from = !from) {
-    FW_TRY(fdtd_take_pass(&simulation->stepper, slot, from));
+  for (int slot = first_slot, state = simulation->engine.current; slot < end_slot; slot++) {
+    FW_TRY(fdtd_take_pass(&simulation->stepper, slot, state));
+    state = fdtd_copy_after_pass(&simulation->engine, state);
     for (int i = 0; i < monitors->count; i++)
       FW_TRY(fdtd_accumulate_if_due(&monitors->list[i].recorder, (int)simulation->course.member,
-                                    (struct fw_slab){first_slot, end_slot - first_slot}, slot, !from));
+                                    (struct fw_slab){first_slot, end_slot - first_slot}, slot, state));
   }
   return FW_OK;
 }
@@ -86,7 +87,8 @@ static fw_status take_passes(struct fdtd_simulation *simulation, int64_t first, 
     FW_TRY(fw_stream_copy(engine->stream, tapped->host, tapped->device, tapped->bytes));
     FW_TRY(fw_stream_wait(engine->stream));
   }
-  engine->current ^= (int)(end - first) & 1;
+  if ((end - first) % 2)
+    engine->current = fdtd_copy_after_pass(engine, engine->current);
   return fdtd_extend_traces(&simulation->traces, &simulation->stepper, (int)simulation->course.member,
                             first_slot, end_slot);
 }

@@ -55,10 +55,13 @@ static void amend_slope(struct fdtd_drive *drive, enum fdtd_moment moment, const
 static void add_increment(struct fdtd_drive *drive, const struct increment *increment) {
   const struct fdtd_layout *layout = &drive->engine->layout;
   const bool is_electric = increment->component < 3;
-  const enum fdtd_moment before = is_electric && drive->has_poles ? FDTD_BEFORE_PASS : FDTD_BEFORE_POLES;
+  const enum fdtd_moment before =
+      is_electric && (drive->has_poles || drive->engine->runs_errands) ? FDTD_BEFORE_PASS : FDTD_BEFORE_POLES;
   const int64_t target =
       fdtd_offset(layout, increment->component, increment->at[0], increment->at[1], increment->at[2]);
   add_term(drive, before, target, increment->amount, increment->signal);
+  if (drive->engine->runs_errands)
+    return;
   add_term(drive, FDTD_AFTER_PASS, target, increment->amount, increment->signal);
   const int way = is_electric ? -1 : 1;
   const enum fdtd_moment moment = is_electric ? before : FDTD_AFTER_PASS;

@@ -14,6 +14,10 @@ size_t fdtd_copy_bytes(const struct fdtd_grid *grid) {
   return (size_t)(grid->layout.parts * grid->layout.part) * grid->real_bytes;
 }
 
+int fdtd_count_copies(const struct fw_device *device, const struct fdtd_scene *scene) {
+  return device->is_gpu || scene->materials.current_count > 0 ? 2 : 1;
+}
+
 fw_status fdtd_upload_reals(const struct fdtd_grid *grid, const struct fw_device *device, void *pointer,
                             const double *values, int64_t count) {
   FW_LOCAL_ARENA(arena);
@@ -95,12 +99,13 @@ fw_status fdtd_create_engine(const struct fw_device *device, const struct fdtd_s
   const struct fdtd_grid *grid = scene->grid;
   *engine =
       (struct fdtd_engine){grid, device, FW_PICK_KERNELS(fdtd_kernels, device->instructions, grid->precision),
-                           .layout = grid->layout};
+                           .layout = grid->layout,
+                           .runs_errands = !device->is_gpu && !fdtd_has_stiff_poles(grid, &scene->materials)};
   struct fdtd_layout *layout = &engine->layout;
   FW_TRY(fw_stream_create(device, &engine->stream));
   if (fdtd_is_idle(grid))
     return FW_OK;
-  for (int i = 0; i < 2; i++)
+  for (int i = 0; i < fdtd_count_copies(device, scene); i++)
     FW_TRY(allocate_with_margins(device, &engine->copies[i], fdtd_copy_bytes(grid)));
   FW_TRY(allocate_with_margins(device, (void **)&layout->zeros, (size_t)layout->row * grid->real_bytes));
   FW_TRY(fw_device_allocate(device, &engine->packed, PACKED_REALS * grid->real_bytes));
@@ -116,7 +121,7 @@ fw_status fdtd_create_engine(const struct fw_device *device, const struct fdtd_s
     FW_TRY(fdtd_upload_reals(grid, device, &layout->pool[field], records->values,
                              records->count * 3 * layout->segment));
   }
-  return engine->kernels->tile(device, layout, &engine->tiling);
+  return FW_OK;
 }
 
 // Axes that continue each other are joined, since every row costs its divisions.
@@ -144,7 +149,7 @@ static fw_status move_box(const struct fdtd_window *window, const struct fw_box 
     const struct fdtd_packing work = packing_of(window, &piece, is_put);
     const size_t bytes = (size_t)fw_box_size(&piece, window->axes) * engine->grid->real_bytes;
     FW_TRY(fw_stream_copy(engine->stream, engine->packed, buffer, is_put ? bytes : 0));
-    FW_TRY(engine->kernels->pack(engine->stream, &work));
+    FW_TRY(FDTD_LAUNCH(engine, pack, &work));
     FW_TRY(fw_stream_copy(engine->stream, buffer, engine->packed, is_put ? 0 : bytes));
     buffer += bytes;
   }
@@ -164,8 +169,8 @@ fw_status fdtd_total_energy(const struct fdtd_engine *engine, double *energy) {
   FW_LOCAL_ARENA(arena);
   double *planes = FW_NEW(&arena, double, grid->points[2]);
   if (!fdtd_is_idle(grid)) {
-    FW_TRY(engine->kernels->sum_energy(engine->stream, &engine->layout, engine->copies[engine->current],
-                                       engine->energies));
+    FW_TRY(
+        FDTD_LAUNCH(engine, sum_energy, &engine->layout, engine->copies[engine->current], engine->energies));
     FW_TRY(fw_stream_copy(engine->stream, planes + grid->slab.first, engine->energies,
                           (size_t)grid->slab.count * sizeof(double)));
     FW_TRY(fw_stream_wait(engine->stream));

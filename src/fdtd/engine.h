@@ -13,7 +13,8 @@ struct fdtd_engine {
   const struct fdtd_kernels *kernels;
   struct fw_stream *stream;
   struct fdtd_layout layout; // the grid's, with what lies on the device
-  struct fdtd_tiling *tiling;
+  const struct fdtd_tiling *tiling;
+  bool runs_errands; // in its passes, beyond the taps
   void *copies[2];
   int current;         // the copy that holds the state
   double *decay[3][2]; // the host's copy of the layout's
@@ -21,11 +22,22 @@ struct fdtd_engine {
   double *energies; // on the device
 };
 
+// Puts one of the kernels on the engine's stream.
+#define FDTD_LAUNCH(engine, kernel, ...)                                                                     \
+  (engine)->kernels->kernel((engine)->stream, (engine)->tiling, __VA_ARGS__)
+
 // An idle rank has no medium, and gets no fields.
 fw_status fdtd_create_engine(const struct fw_device *device, const struct fdtd_scene *scene,
                              const struct fdtd_medium *medium, struct fdtd_engine *engine);
 
 size_t fdtd_copy_bytes(const struct fdtd_grid *grid);
+
+// The CPU steps in place, and needs a second copy only to pass poles through.
+int fdtd_count_copies(const struct fw_device *device, const struct fdtd_scene *scene);
+
+FW_INLINE int fdtd_copy_after_pass(const struct fdtd_engine *engine, int from) {
+  return engine->device->is_gpu ? !from : from;
+}
 
 FW_INLINE void *fdtd_reals_after(const struct fdtd_grid *grid, const void *reals, int64_t count) {
   return (char *)reals + count * (int64_t)grid->real_bytes;

@@ -24,14 +24,15 @@ static void mark_around(struct face *face, int64_t segment) {
 }
 
 // From the planes that both ranks hold, so that they agree.
-static void mark_near(struct fw_arena *arena, const struct fdtd_medium *medium, struct face *face) {
+static void mark_near(struct fw_arena *arena, const struct fdtd_engine *engine,
+                      const struct fdtd_medium *medium, struct face *face) {
   const int64_t start = fdtd_first_segment(face->layout, 0, face->z - FDTD_GHOSTS),
                 end = fdtd_first_segment(face->layout, 0, face->z + FDTD_GHOSTS);
   face->is_near = FW_NEW(arena, bool, fdtd_first_segment(face->layout, 0, 1));
   for (int64_t segment = start; segment < end; segment++)
     if (medium->nodes.of_segment[segment])
       mark_around(face, segment);
-  for (int64_t i = 0; i < medium->filling_count; i++)
+  for (int64_t i = 0; i < medium->filling_count && !engine->runs_errands; i++)
     if (medium->fillings[i].segment >= start && medium->fillings[i].segment < end)
       mark_around(face, medium->fillings[i].segment);
 }
@@ -134,7 +135,7 @@ fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fd
     if (next != peer && !goes_round)
       continue;
     struct face face = {layout, side ? layout->own_end[2] : layout->own_first[2], peer};
-    mark_near(&arena, medium, &face);
+    mark_near(&arena, engine, medium, &face);
     exchange->sent_planes[side] = face.has_near ? FDTD_GHOSTS : 2;
     add_side(&out, &face, !side);
     add_side(&in, &face, side);
@@ -151,7 +152,7 @@ fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fd
 
 static fw_status carry(const struct fdtd_engine *engine, struct fdtd_parcel parcel, void *state) {
   parcel.state = state;
-  return engine->kernels->carry(engine->stream, &parcel);
+  return FDTD_LAUNCH(engine, carry, &parcel);
 }
 
 fw_status fdtd_start_exchange(const struct fdtd_exchange *exchange, void *state) {

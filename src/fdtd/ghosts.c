@@ -43,7 +43,7 @@ fw_status fdtd_finish_ghosts(const struct fdtd_ghosts *ghosts, void *state) {
   for (int axis = 0; axis < 3; axis++) {
     struct fdtd_wrap wrap = ghosts->wraps[axis];
     wrap.state = state;
-    FW_TRY(engine->kernels->wrap(engine->stream, &wrap));
+    FW_TRY(FDTD_LAUNCH(engine, wrap, &wrap));
   }
   return FW_OK;
 }

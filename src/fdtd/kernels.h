@@ -1,5 +1,5 @@
-// What a back end supplies. `pass` takes two plain steps from one copy of the state to the other. All else
-// that a step may hold is an increment on a short list of cells, added before or after it: see stepper.c.
+// What a back end supplies. `pass` takes two plain steps. All else that a step may hold is an increment on a
+// short list of cells: see stepper.c.
 #pragma once
 
 #include "core/device.h"
@@ -95,7 +95,8 @@ struct fdtd_tap {
   int32_t component, x, y, z;
 };
 
-// Fills values[tap][part] with the fields after the second step of a pass, or with those after the first.
+// Fills values[tap][part] with the fields in `after`, or with those midway between the two states. Taps come
+// in the order of their rows.
 struct fdtd_tapping {
   struct fdtd_layout layout;
   const struct fdtd_tap *taps;
@@ -148,35 +149,49 @@ struct fdtd_packing {
   X(hide_first_increment, fdtd_listed)                                                                       \
   X(add_second_poles, fdtd_listed)                                                                           \
   X(recall_curl, fdtd_listed)                                                                                \
-  X(add_second_tensor, fdtd_listed)                                                                          \
+  X(add_tensor_terms, fdtd_listed)                                                                           \
   X(absorb, fdtd_listed)                                                                                     \
   X(spread_pole, fdtd_listed)                                                                                \
   X(collect_pole, fdtd_listed)                                                                               \
   X(inject, fdtd_injection)                                                                                  \
   X(wrap, fdtd_wrap)                                                                                         \
   X(carry, fdtd_parcel)                                                                                      \
-  X(tap_first, fdtd_tapping)                                                                                 \
-  X(tap_second, fdtd_tapping)                                                                                \
-  X(sample, fdtd_sampling)                                                                                   \
+  X(tap_midway, fdtd_tapping)                                                                                \
+  X(tap, fdtd_tapping)                                                                                       \
   X(accumulate, fdtd_accumulation)                                                                           \
   X(pack, fdtd_packing)
 
-// How a back end tiles a pass, and the memory that it needs for that.
+// What a pass in place does between its updates: it steps the poles, injects all but the first step's H, and
+// after the first step adds the terms of the shelved curls and fills the taps.
+struct fdtd_errands {
+  struct fdtd_listed dispersive, cut;
+  struct fdtd_injection injections[2]; // of each field
+  int signal_count;                    // from the first step's signals to the second's
+  struct fdtd_tapping tapping;
+};
+
+// How a back end shares out the work on a slab.
 struct fdtd_tiling;
 
 struct fdtd_kernels {
   fw_status (*tile)(const struct fw_device *device, const struct fdtd_layout *layout,
-                    struct fdtd_tiling **tiling);
+                    const struct fdtd_errands *errands, const struct fdtd_tiling **tiling);
 
-  // Writes this rank's own cells of the planes from `first` to `end`, and may spoil their ghosts.
-  fw_status (*pass)(struct fw_stream *stream, const struct fdtd_layout *layout,
-                    const struct fdtd_tiling *tiling, const void *from, void *to, int first, int end);
+  // Writes this rank's own cells of the planes from `first` to `end`, and may spoil their ghosts. A GPU goes
+  // from one copy to the other, and runs no errands. The CPU steps all its planes at once, in place.
+  fw_status (*pass)(struct fw_stream *stream, const struct fdtd_tiling *tiling,
+                    const struct fdtd_layout *layout, const struct fdtd_errands *errands, const void *from,
+                    void *to, int first, int end);
+
+  fw_status (*sample)(struct fw_stream *stream, const struct fdtd_tiling *tiling,
+                      const struct fdtd_sampling *work);
 
   // Fills sums[own plane] with that of E^2 and H^2 over their coefficients.
-  fw_status (*sum_energy)(struct fw_stream *stream, const struct fdtd_layout *layout, const void *state,
-                          double *sums);
+  fw_status (*sum_energy)(struct fw_stream *stream, const struct fdtd_tiling *tiling,
+                          const struct fdtd_layout *layout, const void *state, double *sums);
 
-#define FDTD_DECLARE_STAGE(name, type) fw_status (*name)(struct fw_stream * stream, const struct type *work);
+#define FDTD_DECLARE_STAGE(name, type)                                                                       \
+  fw_status (*name)(struct fw_stream * stream, const struct fdtd_tiling *tiling, const struct type *work);
   FDTD_STAGES(FDTD_DECLARE_STAGE)
 };
 FW_DECLARE_KERNELS(fdtd_kernels);

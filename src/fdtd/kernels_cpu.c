@@ -1,14 +1,13 @@
 // The front of a pulse is full of subnormal numbers, so every loop here flushes them.
-#include "fdtd/materials_stages.h"
 #include "fdtd/pass_cpu.h"
-#include "fdtd/point_stages.h"
+#include "fdtd/sampling_cpu.h"
 
-enum { ITEMS_WORTH_THREADS = 1000, ITEMS_AHEAD = 6 };
+enum { ITEMS_AHEAD = 6 };
 
-static fw_status sum_energy(struct fw_stream *stream, const struct fdtd_layout *layout, const void *state,
-                            double *sums) {
+static fw_status sum_energy(struct fw_stream *stream, const struct fdtd_tiling *tiling,
+                            const struct fdtd_layout *layout, const void *state, double *sums) {
   const int first = layout->own_first[2], end = layout->own_end[2];
-#pragma omp parallel for if ((end - first) * layout->plane > 6 * CELLS_WORTH_THREADS)
+#pragma omp parallel for num_threads(tiling->threads)
   for (int z = first; z < end; z++) {
     const unsigned mode = lanes_flush_underflow();
     double_lanes sum = {0};
@@ -36,20 +35,28 @@ static const struct touches {
   bool lists_specials;
 } touches_of[STAGE_COUNT] = {
     [foresee_h_stage] = {TOUCHES_E | TOUCHES_H, TOUCHES_E},
+    [foresee_curl_stage] = {0, 0, true},
     [add_first_increment_stage] = {TOUCHES_E, 0, true},
     [hide_first_increment_stage] = {TOUCHES_H},
+    [absorb_stage] = {TOUCHES_E | TOUCHES_H},
+    [spread_pole_stage] = {0, 0, true},
+    [collect_pole_stage] = {0, 0, true},
     [add_second_poles_stage] = {TOUCHES_E | TOUCHES_H, 0, true},
     [recall_curl_stage] = {TOUCHES_H, 0, true},
-    [add_second_tensor_stage] = {TOUCHES_E, 0, true},
+    [add_tensor_terms_stage] = {TOUCHES_E, 0, true},
 };
 
-FW_INLINE void call_item(const struct fdtd_listed *work, int64_t item, struct touches touches) {
+FW_INLINE struct fdtd_site site_of_item(const struct fdtd_listed *work, int64_t item,
+                                        struct touches touches) {
   const int64_t entry = fdtd_entry_of(work, item);
   const struct fdtd_special *special = (const struct fdtd_special *)work->list + entry;
   const struct fdtd_segment *segment = (const struct fdtd_segment *)work->list + entry;
-  const struct fdtd_site site = touches.lists_specials
-                                    ? fdtd_site_of(work, item, special->x, special->y, special->z)
-                                    : fdtd_site_of(work, item, segment->x, segment->y, segment->z);
+  return touches.lists_specials ? fdtd_site_of(work, item, special->x, special->y, special->z)
+                                : fdtd_site_of(work, item, segment->x, segment->y, segment->z);
+}
+
+FW_INLINE void call_item(const struct fdtd_listed *work, int64_t item, struct touches touches) {
+  const struct fdtd_site site = site_of_item(work, item, touches);
   const int64_t beyond = site.at[2] + 1 < work->layout.size[2] ? work->layout.plane : 0;
   FDTD_EACH (i, 2)
     FDTD_EACH (c, 3) {
@@ -62,29 +69,58 @@ FW_INLINE void call_item(const struct fdtd_listed *work, int64_t item, struct to
     }
 }
 
+static int64_t listed_before_plane(const struct fdtd_listed *work, int plane, struct touches touches) {
+  int64_t low = 0, high = fdtd_listed_items(work);
+  while (low < high) {
+    const int64_t middle = (low + high) / 2;
+    if (site_of_item(work, middle, touches).at[2] < plane)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+// Lists and walls along x and y come plane by plane.
+FW_INLINE int64_t items_before_thread(const struct fdtd_tiling *tiling, enum stage stage, const void *work,
+                                      int64_t items, int thread) {
+  const int threads = omp_get_num_threads();
+  const struct fdtd_wrap *wrap = work;
+  if (has_own_planes(tiling, thread, threads)) {
+    if (touches_of[stage].own || touches_of[stage].lists_specials)
+      return listed_before_plane(work, tiling->cuts[2][thread], touches_of[stage]);
+    if (stage == wrap_stage && wrap->axis < 2)
+      return items / wrap->layout.size[2] * tiling->cuts[2][thread];
+  }
+  return items * thread / threads;
+}
+
 // The loop is a function apart, so that a short one can run without the cost of a parallel region.
 #define DEFINE_STAGE(name, type)                                                                             \
-  static void name##_items(const struct type *given, int64_t first, int64_t end) {                           \
+  static void name##_items(const struct type *given, int64_t first, int64_t end, bool is_cached) {           \
     const unsigned mode = lanes_flush_underflow();                                                           \
     const struct type work = *given;                                                                         \
     for (int64_t item = first; item < end; item++) {                                                         \
-      if (touches_of[name##_stage].own && item + ITEMS_AHEAD < end)                                          \
+      if (touches_of[name##_stage].own && !is_cached && item + ITEMS_AHEAD < end)                            \
         call_item((const void *)&work, item + ITEMS_AHEAD, touches_of[name##_stage]);                        \
       fdtd_##name(&work, item);                                                                              \
     }                                                                                                        \
     lanes_restore_underflow(mode);                                                                           \
   }                                                                                                          \
-  static fw_status name(struct fw_stream *stream, const struct type *work) {                                 \
+  static fw_status name(struct fw_stream *stream, const struct fdtd_tiling *tiling,                          \
+                        const struct type *work) {                                                           \
     const int64_t items = type##_items(work);                                                                \
-    if (items >= ITEMS_WORTH_THREADS) {                                                                      \
-      _Pragma("omp parallel") name##_items(work, items *omp_get_thread_num() / omp_get_num_threads(),        \
-                                           items * (omp_get_thread_num() + 1) / omp_get_num_threads());      \
+    if (threads_for(tiling, items) > 1) {                                                                    \
+      _Pragma("omp parallel num_threads(threads_for(tiling, items))")                                        \
+          name##_items(work, items_before_thread(tiling, name##_stage, work, items, omp_get_thread_num()),   \
+                       items_before_thread(tiling, name##_stage, work, items, omp_get_thread_num() + 1),     \
+                       tiling->is_cached);                                                                   \
     } else if (items > 0) {                                                                                  \
-      name##_items(work, 0, items);                                                                          \
+      name##_items(work, 0, items, tiling->is_cached);                                                       \
     }                                                                                                        \
     return FW_OK;                                                                                            \
   }
 FDTD_STAGES(DEFINE_STAGE)
 
 #define NAME_STAGE(name, type) name,
-FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sum_energy, FDTD_STAGES(NAME_STAGE)};
+FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};

@@ -247,11 +247,15 @@ fw_status fdtd_create_lists(const struct fdtd_engine *engine, const struct fdtd_
   FW_TRY(list_rim(&marking, engine->device, CUT, marking.curls, &lists->cut_rim, &places));
   FW_TRY(create_shelf(engine, places, &lists->midway_h));
   FW_TRY(create_shelf(engine, places, &lists->curls));
-  FW_TRY(
-      list_rim(&marking, engine->device, CUT | DISPERSIVE, marking.increments, &lists->special_rim, &places));
-  FW_TRY(create_shelf(engine, places, &lists->increments));
+  if (!engine->runs_errands) {
+    FW_TRY(list_rim(&marking, engine->device, CUT | DISPERSIVE, marking.increments, &lists->special_rim,
+                    &places));
+    FW_TRY(create_shelf(engine, places, &lists->increments));
+  }
   FW_TRY(list_special(&marking, engine->device, CUT, &lists->cut));
   FW_TRY(list_special(&marking, engine->device, DISPERSIVE, &lists->dispersive));
+  if (engine->runs_errands)
+    return FW_OK;
   lists->special = lists->cut.count ? lists->cut : lists->dispersive;
   return lists->cut.count && lists->dispersive.count
              ? list_special(&marking, engine->device, CUT | DISPERSIVE, &lists->special)

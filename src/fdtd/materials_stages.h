@@ -115,6 +115,14 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_tensor_terms(const struct fdtd_listed *
   return terms;
 }
 
+// Between the updates of H and E.
+FW_KERNEL_INLINE void fdtd_add_poles(const struct fdtd_listed *work, int64_t item) {
+  FDTD_FIND_SITE(fdtd_special);
+  struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E);
+  fdtd_step_poles(work, entry, site, e, &e);
+  fdtd_site_store(site, work->state, FDTD_E, e);
+}
+
 // Before a pass: the first step's H, and its curl.
 FW_KERNEL_INLINE void fdtd_foresee_h(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_segment);
@@ -171,7 +179,7 @@ FW_KERNEL_INLINE void fdtd_recall_curl(const struct fdtd_listed *work, int64_t i
   fdtd_shelve(work->curls, site, entry.own, fdtd_past_curl(site, work->state));
 }
 
-FW_KERNEL_INLINE void fdtd_add_second_tensor(const struct fdtd_listed *work, int64_t item) {
+FW_KERNEL_INLINE void fdtd_add_tensor_terms(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_special);
   const struct fdtd_vector terms = fdtd_tensor_terms(work, entry, site);
   struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E);

@@ -90,7 +90,8 @@ static fw_status count_costs(struct fdtd_simulation *simulation, struct fw_plan 
   const double plane_bytes = (double)(layout->parts * layout->plane) * (double)grid->real_bytes;
   const double copy_bytes = (double)fdtd_copy_bytes(grid) + (planes - layout->size[2]) * plane_bytes;
   if (simulation->sources.count > 0) {
-    plan->device_bytes = 2 * copy_bytes + (grid->busy_ranks > 1) * plane_bytes +
+    plan->device_bytes = fdtd_count_copies(&simulation->job->device, scene) * copy_bytes +
+                         (grid->busy_ranks > 1) * plane_bytes +
                          index_bytes * (!scene->is_uniform[FDTD_E] + !scene->is_uniform[FDTD_H]) +
                          (coefficient_bytes + pole_bytes) / grid->busy_ranks;
     plan->host_bytes = index_bytes * (scene->is_magnetic + 5.5) +

@@ -17,69 +17,79 @@ FW_KERNEL_INLINE void fdtd_inject(const struct fdtd_injection *work, int64_t ite
   ((real *)work->state)[work->targets[item]] += sum;
 }
 
-// A face of ghosts is walked along y where x is its normal. Else it is walked along x, through whole
-// segments.
-FW_INLINE int64_t fdtd_wrap_length(const struct fdtd_wrap *work) {
-  return work->axis == 0 ? work->layout.size[1] : fw_round_up(work->layout.size[0], FDTD_SEGMENT);
-}
-
-FW_INLINE int64_t fdtd_wrap_runs(const struct fdtd_wrap *work) {
-  return fw_divide_up(fdtd_wrap_length(work), FDTD_RUN);
+// Along x an item is a row's ghosts, or on a GPU one of them. Else it is a run of whole segments of one row.
+FW_INLINE int64_t fdtd_wrap_items_in_row(const struct fdtd_wrap *work) {
+  return work->axis > 0 ? fw_divide_up(fw_round_up(work->layout.size[0], FDTD_SEGMENT), FDTD_RUN)
+                        : fw_divide_up(work->ghost_count, FDTD_RUN);
 }
 
 FW_INLINE int64_t fdtd_wrap_items(const struct fdtd_wrap *work) {
-  return fdtd_wrap_runs(work) * work->layout.size[work->axis == 2 ? 1 : 2] * work->ghost_count;
+  return fdtd_wrap_items_in_row(work) * (work->axis == 1 ? work->ghost_count : work->layout.size[1]) *
+         (work->axis == 2 ? work->ghost_count : work->layout.size[2]);
 }
 
-// `width` consecutive values: one, or FW_LANES.
-FW_KERNEL_INLINE void fdtd_copy_to_ghost(const struct fdtd_wrap *work, const struct fdtd_ghost *ghost,
-                                         bool is_half, int64_t offset, int64_t stride, int width) {
-  real *to = (real *)work->state + offset;
-  const real *from = to + (ghost->source[is_half] - ghost->target) * stride;
-  const real a = (real)ghost->real_factor[is_half], b = (real)ghost->imaginary_factor[is_half];
-  const lanes value = width == 1 ? lanes_of(*from) : lanes_load(from);
-  if (work->layout.parts == 1) {
-    lanes_store(to, a * value, width);
+// `width` consecutive values: one, or FW_LANES. The imaginary parts lie `part` further on, unless that is 0.
+FW_KERNEL_INLINE void fdtd_copy_to_ghost(real *to, const real *from, int64_t part, real a, real b,
+                                         int width) {
+  if (width == 1) {
+    const real value = *from, imaginary = from[part];
+    *to = part ? a * value - b * imaginary : a * value;
+    if (part)
+      to[part] = a * imaginary + b * value;
     return;
   }
-  from += work->layout.part;
-  const lanes imaginary = width == 1 ? lanes_of(*from) : lanes_load(from);
-  lanes_store(to, a * value - b * imaginary, width);
-  lanes_store(to + work->layout.part, a * imaginary + b * value, width);
+  const lanes value = lanes_load(from), imaginary = lanes_load(from + part);
+  fdtd_store(to, part ? a * value - b * imaginary : a * value);
+  if (part)
+    fdtd_store(to + part, a * imaginary + b * value);
 }
 
 FW_KERNEL_INLINE void fdtd_wrap_cells(const struct fdtd_wrap *work, const struct fdtd_ghost *ghost, int axis,
-                                      int x, int y, int z) {
+                                      int x, int y, int z, int64_t part) {
   const struct fdtd_layout *layout = &work->layout;
   const int width = axis == 0 ? 1 : FW_LANES;
-  FDTD_EACH (component, 6)
-    fdtd_copy_to_ghost(work, ghost, fdtd_is_half(component, axis), fdtd_offset(layout, component, x, y, z),
-                       fdtd_axis_step(layout, axis), width);
+  const int shifts[2] = {ghost->source[0] - ghost->target, ghost->source[1] - ghost->target};
+  const real a[2] = {(real)ghost->real_factor[0], (real)ghost->real_factor[1]};
+  const real b[2] = {(real)ghost->imaginary_factor[0], (real)ghost->imaginary_factor[1]};
+  FDTD_EACH (component, 6) {
+    const bool is_half = fdtd_is_half(component, axis);
+    real *to = (real *)work->state + fdtd_offset(layout, component, x, y, z);
+    fdtd_copy_to_ghost(to, to + shifts[is_half] * fdtd_axis_step(layout, axis), part, a[is_half], b[is_half],
+                       width);
+  }
   FDTD_EACH (normal, 3) {
     const struct fdtd_layer *layer = &layout->layers[normal];
     if (normal != axis && fdtd_is_in_layer(layer, normal == 0 ? x : normal == 1 ? y : z))
-      FDTD_EACH (slot, 4)
-        fdtd_copy_to_ghost(work, ghost, fdtd_is_half(3 * (slot / 2) + (normal + 2 - slot % 2) % 3, axis),
-                           fdtd_psi_offset(layout, normal, x, y, z) + slot * layer->slot, layer->stride[axis],
-                           width);
+      FDTD_EACH (slot, 4) {
+        const bool is_half = fdtd_is_half(3 * (slot / 2) + (normal + 2 - slot % 2) % 3, axis);
+        real *to = (real *)work->state + fdtd_psi_offset(layout, normal, x, y, z) + slot * layer->slot;
+        fdtd_copy_to_ghost(to, to + shifts[is_half] * (axis == 0 ? 1 : layer->stride[axis]), part, a[is_half],
+                           b[is_half], width);
+      }
   }
 }
 
-FW_KERNEL_INLINE void fdtd_wrap(const struct fdtd_wrap *work, int64_t item) {
+FW_KERNEL_INLINE void fdtd_wrap_parts(const struct fdtd_wrap *work, int64_t item, int64_t part) {
   const int axis = work->axis;
-  // Ghosts along x are neighbours in memory, and so are given to neighbouring items.
-  const int64_t runs = fdtd_wrap_runs(work), ghosts = work->ghost_count;
-  const struct fdtd_ghost *ghost = &work->ghosts[axis == 0 ? item % ghosts : item / runs % ghosts];
-  const int first = (int)(axis == 0 ? item / ghosts % runs : item % runs) * FDTD_RUN;
-  const int end = (int)fw_min(first + FDTD_RUN, fdtd_wrap_length(work)),
-            across = (int)(item / (runs * ghosts));
-  for (int along = first; along < end; along += axis == 0 ? 1 : FW_LANES)
+  const int64_t in_row = fdtd_wrap_items_in_row(work), row = item / in_row,
+                rows = axis == 1 ? work->ghost_count : work->layout.size[1];
+  const int first = (int)(item % in_row) * FDTD_RUN, y = (int)(row % rows), z = (int)(row / rows);
+  const int end = (int)fw_min(first + FDTD_RUN, axis == 0 ? work->ghost_count
+                                                          : fw_round_up(work->layout.size[0], FDTD_SEGMENT));
+  for (int x = first; x < end; x += axis == 0 ? 1 : FW_LANES)
     if (axis == 0)
-      fdtd_wrap_cells(work, ghost, 0, ghost->target, along, across);
+      fdtd_wrap_cells(work, &work->ghosts[x], 0, work->ghosts[x].target, y, z, part);
     else if (axis == 1)
-      fdtd_wrap_cells(work, ghost, 1, along, ghost->target, across);
+      fdtd_wrap_cells(work, &work->ghosts[y], 1, x, work->ghosts[y].target, z, part);
     else
-      fdtd_wrap_cells(work, ghost, 2, along, across, ghost->target);
+      fdtd_wrap_cells(work, &work->ghosts[z], 2, x, y, work->ghosts[z].target, part);
+}
+
+FW_KERNEL_INLINE void fdtd_wrap(const struct fdtd_wrap *work, int64_t item) {
+  if (work->layout.parts == 1)
+    fdtd_wrap_parts(work, item, 0);
+  else
+    fdtd_wrap_parts(work, item, work->layout.part);
 }
 
 FW_INLINE int64_t fdtd_parcel_items(const struct fdtd_parcel *work) {
@@ -100,7 +110,7 @@ FW_INLINE int64_t fdtd_tapping_items(const struct fdtd_tapping *work) {
   return work->count * work->layout.parts;
 }
 
-FW_KERNEL_INLINE void fdtd_tap_first(const struct fdtd_tapping *work, int64_t item) {
+FW_KERNEL_INLINE void fdtd_tap_midway(const struct fdtd_tapping *work, int64_t item) {
   const struct fdtd_tap tap = work->taps[item / work->layout.parts];
   const struct fdtd_site site = {
       &work->layout, {tap.x - tap.x % FW_LANES, tap.y, tap.z}, (int)(item % work->layout.parts)};
@@ -111,74 +121,40 @@ FW_KERNEL_INLINE void fdtd_tap_first(const struct fdtd_tapping *work, int64_t it
       ((real *)work->values)[item] = lanes_get(value.of[c], tap.x % FW_LANES);
 }
 
-FW_KERNEL_INLINE void fdtd_tap_second(const struct fdtd_tapping *work, int64_t item) {
+FW_KERNEL_INLINE void fdtd_tap(const struct fdtd_tapping *work, int64_t item) {
   const struct fdtd_tap tap = work->taps[item / work->layout.parts];
   ((real *)work->values)[item] =
       ((const real *)work->after)[item % work->layout.parts * work->layout.part +
                                   fdtd_offset(&work->layout, tap.component, tap.x, tap.y, tap.z)];
 }
 
-enum { FDTD_SAMPLED_RUN = FW_LANES == 1 ? 1 : 256 };
-
-FW_INLINE int64_t fdtd_sampling_items(const struct fdtd_sampling *work) {
-  return fw_divide_up(work->points, FDTD_SAMPLED_RUN);
-}
+// The stored values that a point of a patch lies between, in the first part, and their shares in it.
+struct fdtd_stencil {
+  int64_t offsets[8];
+  real shares[8];
+};
 
 // Only an electric wall ends the storage: components between the nodes are even about it, the rest zero on
-// it. Takes as many of `room` points as lie in one row with the same weights, and returns their number. It
-// may spoil the rest.
-FW_KERNEL_INLINE int fdtd_sample_row(const struct fdtd_sampling *work, int64_t point, int room) {
-  int most = room;
-  const struct fdtd_layout *layout = &work->layout;
-  const struct fdtd_patch *patch = work->patches + work->patch_count - 1;
-  while (patch->first_point > point)
-    patch--;
-  int64_t rest = point - patch->first_point;
+// it.
+FW_KERNEL_INLINE struct fdtd_stencil fdtd_stencil_of(const struct fdtd_layout *layout,
+                                                     const struct fdtd_patch *patch, const int point[3]) {
   int at[3][2];
   real weight[3][2];
-  FDTD_EACH (axis, 3) {
-    const int first = patch->first[axis] + (int)(axis == 2 ? rest : rest % patch->count[axis]);
-    rest /= patch->count[axis];
-    if (axis == 0 && most > 1) {
-      const int end = (int)fw_min(patch->first[0] + patch->count[0], layout->size[0] - 1);
-      most = first < 0 ? 1 : (int)fw_max(fw_min(most, end - first), 1);
-    }
+  FDTD_EACH (axis, 3)
     FDTD_EACH (side, 2) {
-      const int index = first + side;
+      const int index = patch->first[axis] + point[axis] + side;
       at[axis][side] = index < 0 ? 0 : index < layout->size[axis] ? index : layout->size[axis] - 1;
       weight[axis][side] = (real)(side ? patch->fraction[axis] : 1 - patch->fraction[axis]);
       if (index != at[axis][side] && !fdtd_is_half(patch->component, axis))
         weight[axis][side] = 0;
     }
-  }
-  int64_t offsets[8];
-  real shares[8];
+  struct fdtd_stencil stencil;
   FDTD_EACH (corner, 8) {
     const int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
-    shares[corner] = weight[0][i] * weight[1][j] * weight[2][k];
-    offsets[corner] = fdtd_offset(layout, patch->component, at[0][i], at[1][j], at[2][k]);
+    stencil.shares[corner] = weight[0][i] * weight[1][j] * weight[2][k];
+    stencil.offsets[corner] = fdtd_offset(layout, patch->component, at[0][i], at[1][j], at[2][k]);
   }
-  for (int part = 0; part < layout->parts; part++)
-    for (int n = 0; n < most; n += FW_LANES) {
-      const real *state = (const real *)work->state + part * layout->part + n;
-      lanes sum = lanes_of(0);
-      FDTD_EACH (corner, 8)
-        if (shares[corner] != 0)
-          sum += shares[corner] * lanes_load(state + offsets[corner]);
-      real *to = (real *)work->values + part * work->stride + point + n;
-      if (n + FW_LANES <= room)
-        fdtd_store(to, sum);
-      else
-        lanes_store(to, sum, most - n);
-    }
-  return most;
-}
-
-FW_KERNEL_INLINE void fdtd_sample(const struct fdtd_sampling *work, int64_t item) {
-  const int64_t first = item * FDTD_SAMPLED_RUN;
-  const int count = FW_LANES == 1 ? 1 : (int)fw_min(FDTD_SAMPLED_RUN, work->points - first);
-  for (int done = 0; done < count;)
-    done += fdtd_sample_row(work, first + done, count - done);
+  return stencil;
 }
 
 enum { FDTD_FREQUENCIES_IN_ITEM = 8 };

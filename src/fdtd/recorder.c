@@ -92,7 +92,7 @@ fw_status fdtd_take_sample(const struct fdtd_recorder *recorder, int state, int 
   struct fdtd_sampling work = recorder->sampling;
   work.state = engine->copies[state];
   work.values = fdtd_reals_after(engine->grid, work.values, place * work.layout.parts * work.stride);
-  return engine->kernels->sample(engine->stream, &work);
+  return FDTD_LAUNCH(engine, sample, &work);
 }
 
 fw_status fdtd_accumulate_if_due(const struct fdtd_recorder *recorder, int member, struct fw_slab run,
@@ -114,7 +114,7 @@ fw_status fdtd_accumulate_if_due(const struct fdtd_recorder *recorder, int membe
       recorder->sampling.values,
       fdtd_reals_after(engine->grid, recorder->phasors.device, (sample - place) * count * 2),
       fdtd_reals_after(engine->grid, recorder->sums, member * count * 2 * stride)};
-  return engine->kernels->accumulate(engine->stream, &work);
+  return FDTD_LAUNCH(engine, accumulate, &work);
 }
 
 struct fw_array fdtd_patch_array(struct fw_arena *arena, const struct fdtd_recorder *recorder, int patch,

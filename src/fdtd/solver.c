@@ -54,6 +54,7 @@ static fw_status create_fields(struct fdtd_simulation *simulation) {
                                        fdtd_has_stiff_poles(&simulation->grid, &simulation->scene.materials)};
   if (is_busy) {
     FW_TRY(fdtd_create_lists(engine, &simulation->scene, &simulation->medium, &stepper->lists));
+    FW_TRY(fdtd_tile_passes(stepper, &engine->tiling));
     FW_TRY(fdtd_create_ghosts(engine, &simulation->medium, &stepper->ghosts));
     FW_TRY(fdtd_create_feed(engine, 2 * (int64_t)FDTD_CHUNK * stepper->signal_count, &stepper->signals));
   }

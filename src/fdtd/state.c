@@ -7,6 +7,7 @@
 struct fdtd_pole_store {
   double (*ends)[2][3]; // of each material: minus its first index, and one more than its last
   const void *spread;   // the variable that the scratch holds
+  int64_t ran_errands;  // when the state was saved; they keep the poles of one layer of ghosts alone
 };
 
 struct pole_variable {
@@ -112,9 +113,9 @@ static fw_status move_pole(const struct pole_variable *variable, bool is_spread)
   work.pole = variable->pole;
   work.variable = variable->variable;
   if (!is_spread)
-    return engine->kernels->collect_pole(engine->stream, &work);
+    return FDTD_LAUNCH(engine, collect_pole, &work);
   FW_TRY(fw_stream_clear(engine->stream, work.scratch, fdtd_copy_bytes(engine->grid)));
-  return engine->kernels->spread_pole(engine->stream, &work);
+  return FDTD_LAUNCH(engine, spread_pole, &work);
 }
 
 static fw_status get_pole(void *context, const struct fw_box *box, void *buffer) {
@@ -198,6 +199,11 @@ void fdtd_describe_state(struct fdtd_simulation *simulation, struct fw_contents 
                                         .data = course->energies});
   describe_fields(&simulation->engine, state);
   simulation->poles->spread = NULL;
+  simulation->poles->ran_errands = simulation->engine.runs_errands;
+  if (simulation->scene.materials.current_count > 0)
+    fw_add_array(state, (struct fw_array){"/poles/shallow_ghosts", "1",
+                                          "1 if only the first layer beyond a wall has its poles", FW_INT64,
+                                          .data = &simulation->poles->ran_errands});
   for (int64_t m = 0; m < simulation->scene.materials.count; m++)
     describe_poles(simulation, m, state);
   for (int i = 0; i < simulation->monitors.count; i++) {
@@ -222,12 +228,17 @@ fw_status fdtd_complete_state(struct fdtd_simulation *simulation) {
   const struct fdtd_engine *engine = &simulation->engine;
   if (fdtd_is_idle(&simulation->grid))
     return FW_OK;
+  void *scratch = engine->copies[!engine->current];
   struct fdtd_exchange between_ranks;
   FW_TRY(fdtd_create_exchange(engine, &simulation->medium, false, &between_ranks));
   for (int i = 0; i < 2 * simulation->scene.materials.current_count; i++) {
     const struct pole_variable variable = {simulation, i / 2, i % 2};
     FW_TRY(move_pole(&variable, true));
-    FW_TRY(fill_ghosts(&between_ranks, engine->copies[!engine->current]));
+    FW_TRY(fill_ghosts(&between_ranks, scratch));
+    if (simulation->poles->ran_errands && !engine->runs_errands) {
+      FW_TRY(fdtd_start_exchange(&simulation->stepper.ghosts.exchange, scratch));
+      FW_TRY(fdtd_finish_ghosts(&simulation->stepper.ghosts, scratch));
+    }
     FW_TRY(move_pole(&variable, false));
   }
   return fill_ghosts(&between_ranks, engine->copies[engine->current]);

@@ -18,5 +18,8 @@ struct fdtd_stepper {
   struct fdtd_feed tapped; // [step of the chunk][tap][part]
 };
 
-// Puts pass number `slot` of a chunk on the stream, from the engine's copy `from` to the other.
+// Once the lists exist.
+fw_status fdtd_tile_passes(const struct fdtd_stepper *stepper, const struct fdtd_tiling **tiling);
+
+// Puts pass number `slot` of a chunk on the stream, starting from the engine's copy `from`.
 fw_status fdtd_take_pass(const struct fdtd_stepper *stepper, int slot, int from);

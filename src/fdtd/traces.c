@@ -2,6 +2,8 @@
 
 #include "core/ranks.h"
 
+#include <stdlib.h>
+
 // One of the points that a probe interpolates between.
 struct fdtd_corner {
   int column, component;
@@ -35,6 +37,28 @@ static struct fdtd_corner corner_of(const struct fdtd_grid *grid, const struct f
   return corner;
 }
 
+struct tapped_corner {
+  struct fdtd_tap tap;
+  int64_t corner;
+};
+
+static int by_row(const void *first, const void *second) {
+  const struct fdtd_tap *a = first, *b = second;
+  return a->z != b->z ? a->z - b->z : a->y - b->y;
+}
+
+static fw_status upload_taps(struct fw_job *job, struct tapped_corner *tapped, struct fdtd_traces *traces,
+                             struct fdtd_list *list) {
+  struct fdtd_tap *taps = FW_NEW(job->arena, struct fdtd_tap, list->count);
+  if (tapped)
+    qsort(tapped, (size_t)list->count, sizeof *tapped, by_row);
+  for (int i = 0; tapped && i < list->count; i++) {
+    taps[i] = tapped[i].tap;
+    traces->corners[tapped[i].corner].tap = i;
+  }
+  return fw_device_upload(&job->device, &list->entries, taps, (size_t)list->count * sizeof *taps);
+}
+
 fw_status fdtd_create_traces(struct fw_job *job, const struct fdtd_monitors *monitors,
                              struct fdtd_stepper *stepper, struct fdtd_traces *traces) {
   const struct fdtd_grid *grid = stepper->engine->grid;
@@ -47,7 +71,7 @@ fw_status fdtd_create_traces(struct fw_job *job, const struct fdtd_monitors *mon
                                                            FW_COMPLEX128,
                                                            2,
                                                            {0, monitors->columns}});
-  struct fdtd_tap *taps = NULL;
+  struct tapped_corner *taps = NULL;
   for (const struct fdtd_monitor *monitor = monitors->list; monitor < monitors->list + monitors->count;
        monitor++)
     for (int number = 0; monitor->kind <= FDTD_RESONANCES && number < 8; number++) {
@@ -56,14 +80,13 @@ fw_status fdtd_create_traces(struct fw_job *job, const struct fdtd_monitors *mon
       if (factor_of(grid, &corner, 0, at) == 0)
         continue;
       if (at[2] >= grid->slab.first && at[2] < grid->slab.first + grid->slab.count) {
-        corner.tap = (int)stepper->taps.count;
-        *FW_APPEND(job->arena, taps, stepper->taps.count) = (struct fdtd_tap){
-            corner.component, at[0] - grid->origin[0], at[1] - grid->origin[1], at[2] - grid->origin[2]};
+        *FW_APPEND(job->arena, taps, stepper->taps.count) = (struct tapped_corner){
+            {corner.component, at[0] - grid->origin[0], at[1] - grid->origin[1], at[2] - grid->origin[2]},
+            traces->corner_count};
       }
       *FW_APPEND(job->arena, traces->corners, traces->corner_count) = corner;
     }
-  FW_TRY(fw_device_upload(&job->device, &stepper->taps.entries, taps,
-                          (size_t)stepper->taps.count * sizeof *taps));
+  FW_TRY(upload_taps(job, taps, traces, &stepper->taps));
   return fdtd_create_feed(stepper->engine, 2 * (int64_t)FDTD_CHUNK * stepper->taps.count * grid->layout.parts,
                           &stepper->tapped);
 }
