@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct fw_owned {
   struct fw_owned *older;
@@ -27,9 +28,16 @@ void fw_arena_adopt(struct fw_arena *arena, void *resource, void (*release)(void
   arena->newest = owned;
 }
 
+void fw_ask_for_huge_pages(void *memory, size_t bytes) {
+  const size_t skipped = -(uintptr_t)memory % FW_HUGE_PAGE;
+  if (bytes >= skipped + FW_HUGE_PAGE)
+    madvise((char *)memory + skipped, (bytes - skipped) / FW_HUGE_PAGE * FW_HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void *fw_allocate(struct fw_arena *arena, size_t count, size_t size) {
   void *memory = or_abort(calloc(count ? count : 1, size ? size : 1), (double)count * (double)size);
   fw_arena_adopt(arena, memory, free);
+  fw_ask_for_huge_pages(memory, count * size);
   return memory;
 }
 

@@ -16,6 +16,10 @@ struct fw_arena {
 void *fw_allocate(struct fw_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 #define FW_NEW(arena, type, count) ((type *)fw_allocate(arena, (size_t)(count), sizeof(type)))
 
+// A hint, for the whole ones within the memory: faults on small pages take longer than most first uses of it.
+enum { FW_HUGE_PAGE = 2 << 20 };
+void fw_ask_for_huge_pages(void *memory, size_t bytes);
+
 // Returns `items`, or a larger copy, with room for one more than `count`. Start from NULL and 0.
 void *fw_grow(struct fw_arena *arena, void *items, int64_t count, size_t size)
     __attribute__((returns_nonnull));

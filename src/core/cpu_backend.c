@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 static const char *const instruction_names[] = {"baseline", "avx2", "avx512"};
 
@@ -42,12 +41,11 @@ static fw_status start(struct fw_device *device) {
 }
 
 static fw_status allocate(size_t bytes, void **memory) {
-  const size_t huge_page = 2 << 20, alignment = bytes >= 2 * huge_page ? huge_page : 256;
+  const size_t huge_page = FW_HUGE_PAGE, alignment = bytes >= 2 * huge_page ? huge_page : 256;
   if (posix_memalign(memory, alignment, bytes) != 0)
     return fw_fail("out of host memory: %s more was needed", fw_bytes_label((double)bytes).text);
-  if (alignment == huge_page)
-    madvise(*memory, bytes, MADV_HUGEPAGE); // only a hint
-    // By the threads that will use it, so that its pages lie near them.
+  fw_ask_for_huge_pages(*memory, bytes);
+  // By the threads that will use it, so that its pages lie near them.
 #pragma omp parallel for if (bytes > huge_page)
   for (size_t start = 0; start < bytes; start += huge_page)
     memset((char *)*memory + start, 0, (size_t)fw_min((int64_t)huge_page, (int64_t)(bytes - start)));

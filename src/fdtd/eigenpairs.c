@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_DENSE = 96, MOST_DEGREE = 41, MOST_RESTARTS = 500, POWER_STEPS = 40 };
+enum { MOST_DENSE = 96, MOST_DEGREE = 41, MOST_RESTARTS = 500, POWER_STEPS = 40, WORK_VECTORS = 3 };
 static const double residual_tolerance = 1e-6; // of w^2 eps mu
 
 static double dot(const double *a, const double *b, int64_t count) {
@@ -21,10 +21,9 @@ static void add_scaled(double *to, const double *from, double scale, int64_t cou
     to[i] += scale * from[i];
 }
 
-// `work` has a vector's length.
 static void apply(const struct fdtd_section *section, const double *from, double *to, double *work) {
-  fdtd_section_g(section, from, work);
-  fdtd_section_e(section, work, to);
+  fdtd_section_g(section, from, work, work + 2 * section->points);
+  fdtd_section_e(section, work, to, work + 2 * section->points);
 }
 
 static void extend_basis(struct fdtd_eigensolver *solver, const double *vector) {
@@ -64,7 +63,10 @@ static struct filter design_filter(struct fw_arena *arena, const struct fdtd_sec
   const int64_t n = 2 * section->points;
   const double top = section->w * section->w * section->highest;
   struct filter filter = {
-      section, top, 1, {FW_NEW(arena, double, n), FW_NEW(arena, double, n), FW_NEW(arena, double, n)}};
+      section,
+      top,
+      1,
+      {FW_NEW(arena, double, n), FW_NEW(arena, double, n), FW_NEW(arena, double, WORK_VECTORS *n)}};
   double *vector = filter.work[0], *next = filter.work[1];
   fill_start(section, vector);
   for (int step = 0; step < POWER_STEPS; step++) {
@@ -125,6 +127,21 @@ static fw_status run_arnoldi(struct fdtd_eigensolver *solver, int wanted) {
   return FW_OK;
 }
 
+static void project(const struct fdtd_eigensolver *solver, double *matrix) {
+  const int64_t n = 2 * solver->section->points, m = solver->basis->count;
+#pragma omp parallel if (m * n > FDTD_VALUES_WORTH_THREADS)
+  {
+    FW_LOCAL_ARENA(arena);
+    double *image = FW_NEW(&arena, double, WORK_VECTORS *n + n);
+#pragma omp for
+    for (int64_t j = 0; j < m; j++) {
+      apply(solver->section, solver->basis->vectors[j], image, image + n);
+      for (int64_t i = 0; i < m; i++)
+        matrix[j * m + i] = dot(solver->basis->vectors[i], image, n);
+    }
+  }
+}
+
 // Rayleigh and Ritz. Pairs with a residual are left out, and `right` counts the ones before the first such.
 static fw_status solve_in_basis(const struct fdtd_eigensolver *solver, int count, double *values,
                                 double *vectors, int *right) {
@@ -133,13 +150,8 @@ static fw_status solve_in_basis(const struct fdtd_eigensolver *solver, int count
   const int64_t n = 2 * section->points;
   const int m = (int)solver->basis->count;
   double *matrix = FW_NEW(&arena, double, m *m), *mixes = FW_NEW(&arena, double, m *m);
-  double *found = FW_NEW(&arena, double, 2 * m), *image = FW_NEW(&arena, double, 2 * n);
-  for (int j = 0; j < m; j++) {
-    apply(section, solver->basis->vectors[j], image, image + n);
-#pragma omp parallel for if (m * n > FDTD_VALUES_WORTH_THREADS)
-    for (int i = 0; i < m; i++)
-      matrix[j * m + i] = dot(solver->basis->vectors[i], image, n);
-  }
+  double *found = FW_NEW(&arena, double, 2 * m), *image = FW_NEW(&arena, double, WORK_VECTORS *n + n);
+  project(solver, matrix);
   if (m > 0 &&
       LAPACKE_dgeev(LAPACK_COL_MAJOR, 'N', 'V', m, matrix, m, found, found + m, NULL, 1, mixes, m) != 0)
     return fw_fail("the mode solver's small eigenproblem did not converge");

@@ -55,6 +55,8 @@ static fw_status upload_profiles(struct fdtd_engine *engine, double index, int a
 
 static fw_status upload_friction(struct fdtd_engine *engine, const struct fdtd_scene *scene, int axis,
                                  int k) {
+  if (!scene->damped[axis][0] && !scene->damped[axis][1])
+    return FW_OK;
   FW_LOCAL_ARENA(arena);
   const struct fdtd_grid *grid = engine->grid;
   const int count = axis == 0 ? grid->layout.pitch : grid->layout.size[axis];

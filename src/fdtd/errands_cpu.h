@@ -64,9 +64,13 @@ struct entries {
 
 FW_INLINE void run_stage(const struct round *round, const struct fdtd_listed *given, struct entries entries,
                          void stage(const struct fdtd_listed *, int64_t)) {
+  if (entries.first == entries.end)
+    return;
+  const struct fdtd_listed work = *given;
+  const int64_t part = round->part;
   for (int64_t entry = entries.first; entry < entries.end; entry++)
     FDTD_EACH (site, FDTD_SITES_IN_SEGMENT)
-      stage(given, (entry * round->layout->parts + round->part) * FDTD_SITES_IN_SEGMENT + site);
+      stage(&work, (entry * work.layout.parts + part) * FDTD_SITES_IN_SEGMENT + site);
 }
 
 FW_INLINE void run_sources(const struct round *round, enum fdtd_field field, struct entries entries) {

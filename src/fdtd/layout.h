@@ -66,7 +66,7 @@ struct fdtd_layout {
   // On the device.
   const void *decay[3][2];      // the PML's b along an axis, at nodes and between them
   const void *damping[3][2];    // the absorber's factor for a pass, likewise
-  const void *friction[3][2];   // of fdtd_pole_step, at nodes, for the components axis + 1 and axis + 2
+  const void *friction[3][2];   // of fdtd_pole_step, at nodes, for components axis + 1 and + 2; or NULL
   struct fdtd_index indices[2]; // of each field
   const void *pool[2];          // [record][3][segment], dt/(eps h) or dt/(mu h); record 0 is zero
   const void *zeros;            // a row of them

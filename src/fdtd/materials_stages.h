@@ -66,7 +66,7 @@ FW_KERNEL_INLINE void fdtd_step_poles(const struct fdtd_listed *work, struct fdt
   const struct fdtd_vector coefficient = fdtd_site_coefficients(site, FDTD_E);
   struct fdtd_vector friction = fdtd_zero_vector();
   FDTD_EACH (axis, 3)
-    if (fdtd_site_has_psi(site, axis))
+    if (work->layout.friction[axis][0] && fdtd_site_has_psi(site, axis))
       FDTD_EACH (k, 2) {
         lanes *own = &friction.of[(axis + 1 + k) % 3];
         *own += (1 - *own) * fdtd_site_profile(site, work->layout.friction[axis][k], axis);

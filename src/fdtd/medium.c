@@ -4,7 +4,6 @@
 #include "fdtd/smoothing.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { TILE_SEGMENTS = 2, TILE_ROWS = 8, RECORD_ROOM = 3 * FDTD_LONGEST_SEGMENT };
@@ -184,7 +183,12 @@ struct bench {
 };
 
 static void add_filling(struct bench *bench, struct fdtd_filling filling) {
-  *FW_APPEND(bench->arena, bench->fillings, bench->filling_count) = filling;
+  struct fdtd_filling *place = FW_APPEND(bench->arena, bench->fillings, bench->filling_count);
+  for (; place > bench->fillings && place[-1].segment == filling.segment &&
+         place[-1].material->first_current > filling.material->first_current;
+       place--)
+    *place = place[-1];
+  *place = filling;
 }
 
 static void fill_cell_by_cell(struct builder *builder, struct bench *bench, const struct fdtd_view *view,
@@ -283,10 +287,23 @@ static void intern_uniform_records(struct builder *builder) {
   builder->ones = intern(builder, &builder->weights, values);
 }
 
-static int by_segment(const void *first, const void *second) {
-  const struct fdtd_filling *a = first, *b = second;
-  return a->segment != b->segment ? (a->segment > b->segment ? 1 : -1)
-                                  : a->material->first_current - b->material->first_current;
+// Called by all threads. A row's fillings are one thread's, and in order. `starts` has a zero for each row.
+static void merge_fillings(const struct builder *builder, const struct bench *bench, int64_t *starts) {
+  struct fdtd_medium *medium = builder->medium;
+  const int64_t across = fdtd_first_segment(builder->layout, 1, 0);
+  for (int64_t i = 0; i < bench->filling_count; i++)
+    starts[bench->fillings[i].segment / across]++;
+#pragma omp barrier
+#pragma omp single
+  {
+    for (int64_t row = 0; row < fdtd_segment_count(builder->layout) / across; row++) {
+      medium->filling_count += starts[row];
+      starts[row] = medium->filling_count - starts[row];
+    }
+    medium->fillings = FW_NEW(builder->arena, struct fdtd_filling, medium->filling_count);
+  }
+  for (int64_t i = 0; i < bench->filling_count; i++)
+    medium->fillings[starts[bench->fillings[i].segment / across]++] = bench->fillings[i];
 }
 
 void fdtd_build_medium(struct fw_arena *arena, const struct fdtd_scene *scene, struct fdtd_medium *medium) {
@@ -301,6 +318,8 @@ void fdtd_build_medium(struct fw_arena *arena, const struct fdtd_scene *scene, s
   start_pool(&builder, &builder.nodes, &medium->nodes, true);
   start_pool(&builder, &builder.weights, &medium->weights, false);
   intern_uniform_records(&builder);
+  FW_LOCAL_ARENA(passing);
+  int64_t *starts = FW_NEW(&passing, int64_t, (int64_t)layout->size[1] * layout->size[2]);
 #pragma omp parallel
   {
     FW_LOCAL_ARENA(own);
@@ -313,19 +332,8 @@ void fdtd_build_medium(struct fw_arena *arena, const struct fdtd_scene *scene, s
     for (int z = 0; z < layout->size[2]; z += TILE_ROWS)
       for (int y = 0; y < layout->size[1]; y += TILE_ROWS)
         fill_strip(&builder, bench, y, z);
-    int64_t first = 0;
-#pragma omp atomic capture
-    {
-      first = medium->filling_count;
-      medium->filling_count += bench->filling_count;
-    }
-#pragma omp barrier
-#pragma omp single
-    medium->fillings = FW_NEW(arena, struct fdtd_filling, medium->filling_count);
-    for (int64_t i = 0; i < bench->filling_count; i++)
-      medium->fillings[first + i] = bench->fillings[i];
+    merge_fillings(&builder, bench, starts);
   }
-  qsort(medium->fillings, (size_t)medium->filling_count, sizeof *medium->fillings, by_segment);
 }
 
 double fdtd_record_value(const struct fdtd_layout *layout, const struct fdtd_records *records, int which,

@@ -100,6 +100,7 @@ fw_status fdtd_solve_guide(struct fdtd_guide *guide, double frequency) {
   if (guide->frequency == frequency)
     return FW_OK;
   guide->frequency = frequency;
+  FW_LOCAL_ARENA(arena);
   if (!fdtd_tune_section(section, frequency))
     return fw_refuse(
         "%s: %s meets a negative eps at frequency %g; modes are solved for dielectrics and pec only",
@@ -117,7 +118,7 @@ fw_status fdtd_solve_guide(struct fdtd_guide *guide, double frequency) {
           beta > 0 ? "raise resolution" : "widen it, or ask for fewer");
     mode->wave_number = 2 * asin(beta / 2);
     mode->n_eff = beta / section->w;
-    fdtd_section_g(section, mode->e, mode->g);
+    fdtd_section_g(section, mode->e, mode->g, FW_NEW(&arena, double, 3 * section->points));
     for (int64_t j = 0; j < 2 * section->points; j++)
       mode->g[j] /= beta;
     normalize(guide, mode);

@@ -152,12 +152,10 @@ double complex fdtd_sum_factor(const struct fdtd_grid *grid, int component, doub
 }
 
 fw_status fdtd_gather_sums(const struct fdtd_recorder *recorder, int member, int64_t frequency,
-                           double complex scale, double complex *values) {
+                           double complex scale, void *sums, double complex *values) {
   const struct fdtd_engine *engine = recorder->engine;
   const struct fdtd_grid *grid = engine->grid;
   const int64_t stride = recorder->sampling.stride;
-  FW_LOCAL_ARENA(arena);
-  void *sums = fw_allocate(&arena, 2 * (size_t)stride, grid->real_bytes);
   if (recorder->sums)
     FW_TRY(fw_stream_copy(
         engine->stream, sums,

@@ -52,8 +52,9 @@ struct fw_array fdtd_patch_array(struct fw_arena *arena, const struct fdtd_recor
 double complex fdtd_sum_factor(const struct fdtd_grid *grid, int component, double frequency);
 
 // Collective. Fills values[point], on every rank, with the transforms at one frequency, times `scale`.
+// `sums` is staging memory for 2 sampling.stride reals.
 fw_status fdtd_gather_sums(const struct fdtd_recorder *recorder, int member, int64_t frequency,
-                           double complex scale, double complex *values);
+                           double complex scale, void *sums, double complex *values);
 
 // Collective. In place, over the ranks.
 fw_status fdtd_sum_phasors(double complex *values, int64_t count);

@@ -39,11 +39,8 @@ void fdtd_create_section(struct fw_arena *arena, const struct fdtd_scene *scene,
     section->eps[c] = FW_NEW(arena, double, points);
     section->mu[c] = FW_NEW(arena, double, points);
   }
-  section->scalars = FW_NEW(arena, double, points);
-  for (int k = 0; k < 2; k++) {
-    section->slopes[k] = FW_NEW(arena, double, points);
+  for (int k = 0; k < 2; k++)
     section->inverses[k] = FW_NEW(arena, double, points);
-  }
   section->weights = FW_NEW(arena, double, 2 * points);
   for (int k = 0; k < 2; k++)
     for (int j = 0; j < section->count[1]; j++)
@@ -110,13 +107,13 @@ bool fdtd_are_sections_alike(const struct fdtd_section *section, const struct fd
   return are_alike;
 }
 
-// Differences along u or v, from nodes to the points between them or back, into the section's slopes[k]. Back
+// Differences along u or v, from nodes to the points between them or back, into part k of `work`. Back
 // on a magnetic wall, the value beyond is minus the one inside.
 static const double *differences(const struct fdtd_section *section, const double *values, int k,
-                                 bool is_forward) {
+                                 bool is_forward, double *work) {
   const int64_t step = k ? section->count[0] : 1, span = (section->count[k] - 1) * step;
   const bool wraps = section->region.wraps[axis_of(section, k)];
-  double *slopes = section->slopes[k], *shifted = slopes + (is_forward ? 0 : step);
+  double *slopes = work + k * section->points, *shifted = slopes + (is_forward ? 0 : step);
   for (int64_t i = 0; i < section->points - step; i++)
     shifted[i] = values[i + step] - values[i];
   for (int64_t line = 0; line < section->count[!k]; line++) {
@@ -132,28 +129,30 @@ static const double *differences(const struct fdtd_section *section, const doubl
 }
 
 // What is not free is multiplied by 0, which keeps these loops in vectors.
-void fdtd_section_g(const struct fdtd_section *section, const double *e, double *g) {
+void fdtd_section_g(const struct fdtd_section *section, const double *e, double *g, double *work) {
   const int64_t n = section->points;
-  const double w = section->w, *along_u = differences(section, e + n, 0, true),
-               *along_v = differences(section, e, 1, true);
+  double *scalars = work + 2 * n;
+  const double w = section->w, *along_u = differences(section, e + n, 0, true, work),
+               *along_v = differences(section, e, 1, true, work);
   for (int64_t i = 0; i < n; i++)
-    section->scalars[i] = (along_u[i] - along_v[i]) * section->inverses[FDTD_H][i];
+    scalars[i] = (along_u[i] - along_v[i]) * section->inverses[FDTD_H][i];
   for (int k = 0; k < 2; k++) {
-    const double *slopes = differences(section, section->scalars, !k, false), *eps = section->eps[k],
+    const double *slopes = differences(section, scalars, !k, false, work), *eps = section->eps[k],
                  sign = k ? 1 : -1;
     for (int64_t i = 0; i < n; i++)
       g[k * n + i] = (eps[i] != 0 ? 1.0 : 0.0) * (w * eps[i] * e[k * n + i] + sign * slopes[i]);
   }
 }
 
-void fdtd_section_e(const struct fdtd_section *section, const double *g, double *e) {
+void fdtd_section_e(const struct fdtd_section *section, const double *g, double *e, double *work) {
   const int64_t n = section->points;
-  const double w = section->w, *along_u = differences(section, g, 0, false),
-               *along_v = differences(section, g + n, 1, false);
+  double *scalars = work + 2 * n;
+  const double w = section->w, *along_u = differences(section, g, 0, false, work),
+               *along_v = differences(section, g + n, 1, false, work);
   for (int64_t i = 0; i < n; i++)
-    section->scalars[i] = (along_u[i] + along_v[i]) * section->inverses[FDTD_E][i];
+    scalars[i] = (along_u[i] + along_v[i]) * section->inverses[FDTD_E][i];
   for (int k = 0; k < 2; k++) {
-    const double *slopes = differences(section, section->scalars, k, true), *eps = section->eps[k],
+    const double *slopes = differences(section, scalars, k, true, work), *eps = section->eps[k],
                  *mu = section->mu[k];
     for (int64_t i = 0; i < n; i++)
       e[k * n + i] = (eps[i] != 0 ? 1.0 : 0.0) * (w * mu[i] * g[k * n + i] + slopes[i]);

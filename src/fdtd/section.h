@@ -22,7 +22,6 @@ struct fdtd_section {
   double highest;         // the largest eps mu
   bool is_dispersive;
   double *inverses[2]; // 1/(w eps) of E_w and 1/(w mu) of H_w, or 0
-  double *scalars, *slopes[2];
 };
 
 void fdtd_create_section(struct fw_arena *arena, const struct fdtd_scene *scene,
@@ -34,9 +33,9 @@ bool fdtd_tune_section(struct fdtd_section *section, double frequency);
 // As they are tuned now.
 bool fdtd_are_sections_alike(const struct fdtd_section *section, const struct fdtd_section *other);
 
-// beta g from e, and beta e from g, beta being 2 sin(beta h/2).
-void fdtd_section_g(const struct fdtd_section *section, const double *e, double *g);
-void fdtd_section_e(const struct fdtd_section *section, const double *g, double *e);
+// beta g from e, and beta e from g, beta being 2 sin(beta h/2). `work` has room for three components.
+void fdtd_section_g(const struct fdtd_section *section, const double *e, double *g, double *work);
+void fdtd_section_e(const struct fdtd_section *section, const double *g, double *e, double *work);
 
 // The integral of e.g over one component, or over both where `component` is -1.
 double fdtd_section_overlap(const struct fdtd_section *section, const double *e, const double *g,

@@ -4,14 +4,21 @@
 #include "fdtd/far_field.h"
 #include "fdtd/frames.h"
 
-static fw_status gather(const struct fdtd_report *report, int member, int64_t f, double complex *values,
+// For one frequency after another.
+struct room {
+  void *sums;
+  double complex *values;
+};
+
+static fw_status gather(const struct fdtd_report *report, int member, int64_t f, struct room room,
                         struct fdtd_surface *surface) {
   const struct fdtd_recorder *recorder = &report->monitor->recorder;
-  *surface =
-      (struct fdtd_surface){&report->simulation->grid, report->monitor, values, recorder->frequencies[f]};
+  *surface = (struct fdtd_surface){&report->simulation->grid, report->monitor, room.values,
+                                   recorder->frequencies[f]};
   return fdtd_gather_sums(
       recorder, member, f,
-      1 / fdtd_pulse_spectrum(report->simulation->sources.list[0].pulse, surface->frequency), values);
+      1 / fdtd_pulse_spectrum(report->simulation->sources.list[0].pulse, surface->frequency), room.sums,
+      room.values);
 }
 
 // Moves waves from the plane of nodes to where the monitor was asked for, and names them by a direction's
@@ -59,8 +66,7 @@ static void say_range(const struct fdtd_monitor *monitor, const char *name, cons
   fw_say("%s: %s from %.5g to %.5g", monitor->entry->name, name, low, high);
 }
 
-static fw_status report_flux(const struct fdtd_report *report, struct fdtd_axis frequency,
-                             double complex *values) {
+static fw_status report_flux(const struct fdtd_report *report, struct fdtd_axis frequency, struct room room) {
   const struct fdtd_grid *grid = &report->simulation->grid;
   const struct fdtd_monitor *monitor = report->monitor;
   struct fdtd_source *source = &report->simulation->sources.list[0];
@@ -86,7 +92,7 @@ static fw_status report_flux(const struct fdtd_report *report, struct fdtd_axis 
   for (int64_t at = 0; at < grid->members * frequency.count; at++) {
     const int member = (int)(at / frequency.count);
     struct fdtd_surface surface;
-    FW_TRY(gather(report, member, at % frequency.count, values, &surface));
+    FW_TRY(gather(report, member, at % frequency.count, room, &surface));
     flux[at] = fdtd_flux_through(&surface, source->kind == FDTD_CURRENT);
     if (!ratio)
       continue;
@@ -109,7 +115,7 @@ static fw_status report_flux(const struct fdtd_report *report, struct fdtd_axis 
 }
 
 static fw_status report_far_field(const struct fdtd_report *report, struct fdtd_axis frequency,
-                                  double complex *values) {
+                                  struct room room) {
   const struct fdtd_monitor *monitor = report->monitor;
   const struct fdtd_axis axes[3] = {frequency,
                                     fdtd_add_axis(report, "theta", "degrees", "angle from +z",
@@ -122,7 +128,7 @@ static fw_status report_far_field(const struct fdtd_report *report, struct fdtd_
                                           FW_COMPLEX128, 3, axes);
   for (int64_t at = 0; at < report->simulation->grid.members * frequency.count; at++) {
     struct fdtd_surface surface;
-    FW_TRY(gather(report, (int)(at / frequency.count), at % frequency.count, values, &surface));
+    FW_TRY(gather(report, (int)(at / frequency.count), at % frequency.count, room, &surface));
     FW_TRY(fdtd_far_field(&surface, e_theta + at * axes[1].count * axes[2].count,
                           e_phi + at * axes[1].count * axes[2].count));
   }
@@ -130,7 +136,7 @@ static fw_status report_far_field(const struct fdtd_report *report, struct fdtd_
 }
 
 static fw_status report_modes(const struct fdtd_report *report, struct fdtd_axis frequency,
-                              double complex *values) {
+                              struct room room) {
   const struct fdtd_grid *grid = &report->simulation->grid;
   const struct fdtd_sources *sources = &report->simulation->sources;
   struct fdtd_guide *guide = &report->monitor->guide;
@@ -154,7 +160,7 @@ static fw_status report_modes(const struct fdtd_report *report, struct fdtd_axis
       double complex launched = 1;
       double power = 0;
       if (forward)
-        FW_TRY(gather(report, member, f, values, &surface));
+        FW_TRY(gather(report, member, f, room, &surface));
       if (forward && sources->list[0].kind == FDTD_MODE_SOURCE)
         FW_TRY(fdtd_launched(grid, &sources->list[0], member, surface.frequency, &launched, &power));
       for (int i = 0; i < guide->count; i++) {
@@ -254,8 +260,12 @@ fw_status fdtd_report_spectra(const struct fdtd_report *report) {
     return FW_OK;
   }
   FW_LOCAL_ARENA(arena);
-  double complex *values = FW_NEW(&arena, double complex, recorder->points);
-  return report->monitor->kind == FDTD_FLUX        ? report_flux(report, frequency, values)
-         : report->monitor->kind == FDTD_FAR_FIELD ? report_far_field(report, frequency, values)
-                                                   : report_modes(report, frequency, values);
+  struct room room = {.values = FW_NEW(&arena, double complex, recorder->points)};
+  struct fw_device device = report->simulation->job->device;
+  device.arena = &arena;
+  FW_TRY(fw_staging_allocate(&device, &room.sums,
+                             2 * (size_t)recorder->sampling.stride * report->simulation->grid.real_bytes));
+  return report->monitor->kind == FDTD_FLUX        ? report_flux(report, frequency, room)
+         : report->monitor->kind == FDTD_FAR_FIELD ? report_far_field(report, frequency, room)
+                                                   : report_modes(report, frequency, room);
 }
