@@ -30,5 +30,5 @@ target_compile_options(fw_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>"
 
 set(FW_KERNEL_FLAGS -fno-trapping-math -Wno-psabi)
 set(FW_FLAGS_baseline "")
-set(FW_FLAGS_avx2 -mavx2 -mfma -mbmi2)
+set(FW_FLAGS_avx2 -mavx2 -mfma -mbmi2 -mprfchw)
 set(FW_FLAGS_avx512 ${FW_FLAGS_avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw -mprefer-vector-width=512)

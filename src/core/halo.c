@@ -10,7 +10,8 @@ enum { MOST_MESSAGE_BYTES = 1 << 30 }; // MPI counts are ints
 
 struct message {
   struct fw_halo_piece piece;
-  char *staging; // NULL where MPI reaches the memory itself
+  char *staging;     // NULL where MPI reaches the memory itself
+  MPI_Datatype type; // MPI_BYTE, or all the rows that MPI gathers there
 };
 
 struct messages {
@@ -36,6 +37,21 @@ static size_t rows_of(const struct fw_halo_piece *piece) {
   return piece->rows ? piece->rows : 1;
 }
 
+static void release_type(void *type) {
+  MPI_Type_free(type);
+}
+
+static fw_status describe_rows(struct fw_arena *arena, struct message *message) {
+  const struct fw_halo_piece *piece = &message->piece;
+  MPI_Datatype *type = fw_allocate(arena, 1, sizeof(MPI_Datatype));
+  FW_MPI_TRY(
+      MPI_Type_create_hvector((int)piece->rows, (int)piece->bytes, (MPI_Aint)piece->stride, MPI_BYTE, type));
+  fw_arena_adopt(arena, type, release_type);
+  FW_MPI_TRY(MPI_Type_commit(type));
+  message->type = *type;
+  return FW_OK;
+}
+
 // The parts of a long piece share its tag: MPI keeps them in order.
 static fw_status add_parts(const struct fw_device *device, const struct fw_halo_piece *piece,
                            struct messages *messages) {
@@ -48,8 +64,11 @@ static fw_status add_parts(const struct fw_device *device, const struct fw_halo_
       part->offset += row * piece->stride + done;
       part->bytes = (size_t)fw_min((int64_t)(piece->bytes - done), MOST_MESSAGE_BYTES);
       part->rows = (size_t)fw_min((int64_t)(rows_of(piece) - row), (int64_t)most_rows);
-      if (device->is_gpu || part->rows > 1)
+      message->type = MPI_BYTE;
+      if (device->is_gpu)
         FW_TRY(fw_staging_allocate(device, &message->staging, part->rows * part->bytes));
+      else if (part->rows > 1)
+        FW_TRY(describe_rows(device->arena, message));
     }
   return FW_OK;
 }
@@ -91,7 +110,7 @@ static char *place_of(const struct fw_halo *halo, const struct message *message)
 }
 
 static int length_of(const struct message *message) {
-  return (int)(message->piece.rows * message->piece.bytes);
+  return message->type != MPI_BYTE ? 1 : (int)(message->piece.rows * message->piece.bytes);
 }
 
 // A lone row has no strides.
@@ -105,7 +124,7 @@ static fw_status copy_rows(struct fw_halo *halo, char *to, size_t to_stride, con
 static fw_status post_sends(struct fw_halo *halo) {
   for (int64_t i = 0; i < halo->sends.count; i++) {
     const struct message *send = &halo->sends.list[i];
-    FW_MPI_TRY(MPI_Isend(place_of(halo, send), length_of(send), MPI_BYTE, send->piece.peer, send->piece.tag,
+    FW_MPI_TRY(MPI_Isend(place_of(halo, send), length_of(send), send->type, send->piece.peer, send->piece.tag,
                          MPI_COMM_WORLD, &halo->requests[halo->receives.count + i]));
   }
   return FW_OK;
@@ -116,7 +135,7 @@ fw_status fw_halo_start(struct fw_halo *halo, struct fw_stream *stream, void *me
   FW_TRY(fw_stream_wait(halo->side)); // until the last exchange has left the staging buffers
   for (int64_t i = 0; i < halo->receives.count; i++) {
     const struct message *receive = &halo->receives.list[i];
-    FW_MPI_TRY(MPI_Irecv(place_of(halo, receive), length_of(receive), MPI_BYTE, receive->piece.peer,
+    FW_MPI_TRY(MPI_Irecv(place_of(halo, receive), length_of(receive), receive->type, receive->piece.peer,
                          receive->piece.tag, MPI_COMM_WORLD, &halo->requests[i]));
   }
   FW_TRY(fw_stream_follow(halo->side, stream));

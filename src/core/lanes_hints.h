@@ -14,6 +14,11 @@ FW_INLINE void lanes_prefetch(const void *line) {
   __builtin_prefetch(line, 0, 2);
 }
 
+// For a line that other cores have read, which must give it up before it is written.
+FW_INLINE void lanes_prefetch_to_write(const void *line) {
+  __builtin_prefetch(line, 1, 3);
+}
+
 // Subnormal numbers take a hundred times longer. This has the thread treat them as zero, and returns the mode
 // to restore.
 FW_INLINE unsigned lanes_flush_underflow(void) {

@@ -107,6 +107,8 @@ fw_status fdtd_create_engine(const struct fw_device *device, const struct fdtd_s
   FW_TRY(fw_stream_create(device, &engine->stream));
   if (fdtd_is_idle(grid))
     return FW_OK;
+  layout->is_joined[0] = engine->runs_errands && grid->rank > 0;
+  layout->is_joined[1] = engine->runs_errands && grid->rank + 1 < grid->busy_ranks;
   for (int i = 0; i < fdtd_count_copies(device, scene); i++)
     FW_TRY(allocate_with_margins(device, &engine->copies[i], fdtd_copy_bytes(grid)));
   FW_TRY(allocate_with_margins(device, (void **)&layout->zeros, (size_t)layout->row * grid->real_bytes));

@@ -35,17 +35,29 @@ FW_INLINE int64_t offset_of_errand(const struct round *round, enum errand errand
   return fdtd_offset(round->layout, 0, 0, special->y, special->z);
 }
 
-// Moves on to the first entry at or beyond an offset, in strides that double and then halve.
-FW_INLINE int64_t seek(struct round *round, enum errand errand, int64_t offset) {
-  if (round->offsets[errand] >= offset)
-    return round->next[errand];
-  int64_t below = round->next[errand], stride = 1;
-  for (; offset_of_errand(round, errand, below + stride) < offset; stride *= 2)
-    below += stride;
-  while (stride /= 2)
-    below += offset_of_errand(round, errand, below + stride) < offset ? stride : 0;
-  round->offsets[errand] = offset_of_errand(round, errand, below + 1);
-  return round->next[errand] = below + 1;
+struct entries {
+  int64_t first, end;
+};
+
+// Those of the row at an offset. Other rows' are passed over in strides that double and then halve.
+FW_INLINE struct entries take_entries(struct round *round, enum errand errand, int64_t offset) {
+  const int64_t end = offset + round->layout->row;
+  int64_t entry = round->next[errand], at = round->offsets[errand];
+  if (at >= end)
+    return (struct entries){0};
+  if (at < offset) {
+    int64_t stride = 1;
+    for (; offset_of_errand(round, errand, entry + stride) < offset; stride *= 2)
+      entry += stride;
+    while (stride /= 2)
+      entry += offset_of_errand(round, errand, entry + stride) < offset ? stride : 0;
+    at = offset_of_errand(round, errand, ++entry);
+  }
+  const int64_t first = entry;
+  while (at < end)
+    at = offset_of_errand(round, errand, ++entry);
+  round->offsets[errand] = at;
+  return (struct entries){first, round->next[errand] = entry};
 }
 
 static struct round start_round(const struct fdtd_layout *layout, const struct fdtd_errands *errands,
@@ -58,22 +70,35 @@ static struct round start_round(const struct fdtd_layout *layout, const struct f
   return round;
 }
 
-struct entries {
-  int64_t first, end;
-};
-
-FW_INLINE void run_stage(const struct round *round, const struct fdtd_listed *given, struct entries entries,
-                         void stage(const struct fdtd_listed *, int64_t)) {
-  if (entries.first == entries.end)
-    return;
-  const struct fdtd_listed work = *given;
-  const int64_t part = round->part;
+FW_INLINE void run_poles(const struct round *round, const struct row *row, struct entries entries,
+                         bool has_friction) {
+  const struct fdtd_listed work = round->errands->dispersive;
+  const struct fdtd_layout *layout = &work.layout;
+  const int32_t *records = row->records[FDTD_E];
+  real *fields = row->fields;
+  const int part = round->part;
   for (int64_t entry = entries.first; entry < entries.end; entry++)
-    FDTD_EACH (site, FDTD_SITES_IN_SEGMENT)
-      stage(&work, (entry * work.layout.parts + part) * FDTD_SITES_IN_SEGMENT + site);
+    FDTD_EACH (i, FDTD_SITES_IN_SEGMENT) {
+      const struct fdtd_special special = ((const struct fdtd_special *)work.list)[entry];
+      const int x = special.x + i * FW_LANES;
+      struct fdtd_vector e = fdtd_load_vector(fields + x, layout->pitch);
+      fdtd_step_currents(&work, special, (struct fdtd_site){layout, {x, special.y, special.z}, part},
+                         fdtd_row_coefficients(records, layout->pool[FDTD_E], 0, (unsigned)x), has_friction,
+                         e, &e);
+      fdtd_store_vector(fields + x, layout->pitch, e);
+    }
+}
+
+FW_INLINE void run_tensor(const struct round *round, struct entries entries) {
+  for (int64_t entry = entries.first; entry < entries.end; entry++)
+    FDTD_EACH (i, FDTD_SITES_IN_SEGMENT)
+      fdtd_add_tensor_terms(&round->errands->cut,
+                            (entry * round->layout->parts + round->part) * FDTD_SITES_IN_SEGMENT + i);
 }
 
 FW_INLINE void run_sources(const struct round *round, enum fdtd_field field, struct entries entries) {
+  if (entries.first == entries.end)
+    return;
   struct fdtd_injection work = round->errands->injections[field];
   work.signals = (const real *)work.signals + round->step * round->errands->signal_count;
   for (int64_t entry = entries.first; entry < entries.end; entry++)
@@ -87,8 +112,7 @@ static void step_row_with_errands(struct round *round, struct row *row, int64_t 
   struct entries due[ERRANDS];
   round->soonest = INT64_MAX;
   FDTD_EACH (errand, ERRANDS) {
-    due[errand].first = seek(round, errand, offset);
-    due[errand].end = seek(round, errand, offset + round->layout->row);
+    due[errand] = take_entries(round, errand, offset);
     round->soonest = fw_min(round->soonest, round->offsets[errand]);
   }
   const unsigned updates = row->updates;
@@ -98,12 +122,15 @@ static void step_row_with_errands(struct round *round, struct row *row, int64_t 
     row->updates = UPDATES_H;
     if (updates & UPDATES_H)
       step_row(round->layout, row);
-    run_stage(round, &errands->dispersive, due[POLES], fdtd_add_poles);
+    if (fdtd_has_friction(round->layout))
+      run_poles(round, row, due[POLES], true);
+    else
+      run_poles(round, row, due[POLES], false);
     row->updates = UPDATES_E;
   }
   step_row(round->layout, row);
   if (updates & UPDATES_E) {
-    run_stage(round, &errands->cut, due[TENSOR], fdtd_add_tensor_terms);
+    run_tensor(round, due[TENSOR]);
     run_sources(round, FDTD_E, due[E_SOURCES]);
   }
   for (int64_t tap = due[TAPS].first; tap < due[TAPS].end; tap++)

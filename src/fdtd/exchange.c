@@ -1,49 +1,96 @@
 // Two plain steps need two planes from below a face, and from above it one plane and the next one's Ex and
-// Ey. All else of the ghost planes serves poles and off-diagonal terms, and travels only where it is near to
-// one. Whole planes go as they lie, and the rest in a parcel.
+// Ey. Joined slabs trade their faces within the pass, and beforehand need only Ex and Ey from above. All else
+// of the ghost planes serves poles, off-diagonal terms and monitors, and travels in a parcel, only where it
+// is near to one.
 #include "fdtd/exchange.h"
 
-enum { REACH = 2, PARCEL_TAG = 8 }; // REACH is in rows
+#include <string.h>
+
+enum { REACH = 2, ROWS_TAG = 8, PARCEL_TAG = 16 }; // REACH is in cells
 
 // One face of the slab, below plane `z`.
 struct face {
   const struct fdtd_layout *layout;
   int z, peer;
-  bool *is_near; // [y][segment]
+  bool is_joined;
+  bool *is_near, *is_sampled; // [y][segment]; what is near counts as sampled too
   bool has_near;
 };
 
-static void mark_around(struct face *face, int64_t segment) {
+// Of the cells from `first` to `last`.
+static void mark_cells(const struct fdtd_layout *layout, const int64_t first[2], const int64_t last[2],
+                       bool *marks) {
+  for (int64_t y = fw_max(first[1], 0); y <= fw_min(last[1], layout->size[1] - 1); y++)
+    for (int64_t i = fw_max(first[0], 0) / layout->segment;
+         i <= fw_min(last[0], layout->pitch - 1) / layout->segment; i++)
+      marks[fdtd_first_segment(layout, (int)y, 0) + i] = true;
+}
+
+static void mark_around(struct face *face, int64_t segment, const struct fdtd_records *records,
+                        int64_t record) {
   const struct fdtd_layout *layout = face->layout;
-  const int64_t across = fdtd_first_segment(layout, 1, 0), x = segment % across,
+  const int64_t across = fdtd_first_segment(layout, 1, 0), x = segment % across * layout->segment,
                 y = segment / across % layout->size[1];
-  for (int64_t j = fw_max(y - REACH, 0); j <= fw_min(y + REACH, layout->size[1] - 1); j++)
-    for (int64_t i = fw_max(x - 1, 0); i <= fw_min(x + 1, across - 1); i++)
-      face->is_near[j * across + i] = true;
+  int low = 0, high = layout->segment - 1;
+  while (low < high && !fdtd_holds_cell(layout, records, record, low))
+    low++;
+  while (low < high && !fdtd_holds_cell(layout, records, record, high))
+    high--;
+  mark_cells(layout, (int64_t[2]){x + low - REACH - 1, y - REACH},
+             (int64_t[2]){x + high + REACH + 1, y + REACH}, face->is_near);
   face->has_near = true;
 }
 
 // From the planes that both ranks hold, so that they agree.
-static void mark_near(struct fw_arena *arena, const struct fdtd_engine *engine,
-                      const struct fdtd_medium *medium, struct face *face) {
-  const int64_t start = fdtd_first_segment(face->layout, 0, face->z - FDTD_GHOSTS),
-                end = fdtd_first_segment(face->layout, 0, face->z + FDTD_GHOSTS);
-  face->is_near = FW_NEW(arena, bool, fdtd_first_segment(face->layout, 0, 1));
+static void mark_near(const struct fdtd_engine *engine, const struct fdtd_medium *medium, struct face *face) {
+  const int depth = face->is_joined ? FDTD_JOINED_GHOSTS : FDTD_GHOSTS;
+  const int64_t start = fdtd_first_segment(face->layout, 0, face->z - depth),
+                end = fdtd_first_segment(face->layout, 0, face->z + depth);
   for (int64_t segment = start; segment < end; segment++)
     if (medium->nodes.of_segment[segment])
-      mark_around(face, segment);
+      mark_around(face, segment, &medium->nodes, medium->nodes.of_segment[segment]);
   for (int64_t i = 0; i < medium->filling_count && !engine->runs_errands; i++)
     if (medium->fillings[i].segment >= start && medium->fillings[i].segment < end)
-      mark_around(face, medium->fillings[i].segment);
+      mark_around(face, medium->fillings[i].segment, &medium->weights, medium->fillings[i].record);
+}
+
+// Points between the planes on both sides of the face. Ghosts beyond a wall are filled from anywhere along
+// their axis.
+static void mark_sampled(const struct fdtd_grid *grid, const struct fdtd_patch *patch, struct face *face) {
+  const int below = face->z - 1 + grid->origin[2] - patch->first[2];
+  if (patch->fraction[2] == 0 || below < 0 || below >= patch->count[2])
+    return;
+  int64_t first[2], last[2];
+  for (int axis = 0; axis < 2; axis++) {
+    first[axis] = patch->first[axis] - grid->origin[axis];
+    last[axis] = first[axis] + patch->count[axis];
+    if (first[axis] < face->layout->own_first[axis] || last[axis] >= face->layout->own_end[axis]) {
+      first[axis] = 0;
+      last[axis] = face->layout->size[axis];
+    }
+  }
+  mark_cells(face->layout, first, last, face->is_sampled);
+}
+
+static void mark_face(struct fw_arena *arena, const struct fdtd_engine *engine,
+                      const struct fdtd_medium *medium, const struct fdtd_monitors *monitors,
+                      struct face *face) {
+  const int64_t count = fdtd_first_segment(face->layout, 0, 1);
+  face->is_near = FW_NEW(arena, bool, count);
+  mark_near(engine, medium, face);
+  face->is_sampled = memcpy(FW_NEW(arena, bool, count), face->is_near, (size_t)count);
+  for (int i = 0; i < monitors->count; i++)
+    for (int patch = 0; patch < monitors->list[i].recorder.patch_count; patch++)
+      mark_sampled(engine->grid, &monitors->list[i].recorder.patches[patch], face);
 }
 
 // What goes one way: out of this rank, or into it.
 struct traffic {
   const struct fdtd_grid *grid;
   struct fw_arena *arena;
-  struct fw_halo_piece *planes, *parcels;
+  struct fw_halo_piece *planes, *parcels, *faces[2];
   struct fdtd_span *spans;
-  int64_t plane_count, parcel_count, span_count;
+  int64_t plane_count, parcel_count, face_counts[2], span_count;
   int64_t *packed; // values in the parcels of both ways
 };
 
@@ -72,19 +119,15 @@ static void add_cells(struct traffic *traffic, const int at[3], int end, int fir
   }
 }
 
-// The components before `first_component` are sent throughout.
-static void add_part_of_plane(struct traffic *traffic, const struct face *face, int z, int first_component) {
-  const struct fdtd_layout *layout = face->layout;
+static void add_part_of_plane(struct traffic *traffic, const bool *marks, int z, int first_component) {
+  const struct fdtd_layout *layout = &traffic->grid->layout;
   const int across = layout->pitch / layout->segment;
-  for (int y = 0; y < layout->size[1]; y++) {
-    const bool *is_near = face->is_near + (int64_t)y * across;
-    add_spans(traffic, fdtd_offset(layout, 0, 0, y, z), (int64_t)first_component * layout->pitch);
+  for (int y = 0; y < layout->size[1]; y++, marks += across)
     for (int first = 0, end = 0; first < across; first = ++end) {
-      while (end < across && is_near[end])
+      while (end < across && marks[end])
         end++;
       add_cells(traffic, (int[3]){first * layout->segment, y, z}, end * layout->segment, first_component);
     }
-  }
 }
 
 static struct fw_halo_piece piece_of(const struct traffic *traffic, int peer, int tag, int64_t start,
@@ -94,21 +137,47 @@ static struct fw_halo_piece piece_of(const struct traffic *traffic, int peer, in
       .peer = peer, .tag = tag, .offset = (size_t)start * bytes, .bytes = (size_t)length * bytes};
 }
 
-// What lies on one side of a face.
-static void add_side(struct traffic *traffic, const struct face *face, bool is_above) {
-  const struct fdtd_layout *layout = face->layout;
+// A field's components along x and y, in all of a plane.
+static void add_rows(struct traffic *traffic, int peer, enum fdtd_field field, int z,
+                     struct fw_halo_piece **pieces, int64_t *count) {
+  const struct fdtd_layout *layout = &traffic->grid->layout;
+  for (int part = 0; part < layout->parts; part++) {
+    struct fw_halo_piece *piece = FW_APPEND(traffic->arena, *pieces, *count);
+    *piece =
+        piece_of(traffic, peer, ROWS_TAG + 2 * (int)field + part,
+                 part * layout->part + fdtd_offset(layout, 3 * field, 0, 0, z), 2 * (int64_t)layout->pitch);
+    piece->rows = (size_t)layout->size[1];
+    piece->stride = (size_t)layout->row * traffic->grid->real_bytes;
+  }
+}
+
+static void add_planes(struct traffic *traffic, int peer, int tag, int first, int count) {
+  const struct fdtd_layout *layout = &traffic->grid->layout;
   const struct fdtd_layer *layer = &layout->layers[2];
-  const int whole = is_above ? 1 : 2, first = is_above ? face->z : face->z - whole;
   const int64_t starts[2] = {first * layout->plane, fdtd_psi_offset(layout, 2, 0, 0, first)};
-  const int64_t lengths[2] = {whole * layout->plane, (fdtd_layer_cells_below(layer, first + whole) -
+  const int64_t lengths[2] = {count * layout->plane, (fdtd_layer_cells_below(layer, first + count) -
                                                       fdtd_layer_cells_below(layer, first)) *
                                                          layer->stride[2]};
   for (int i = 0; i < 2 * layout->parts; i++)
     *FW_APPEND(traffic->arena, traffic->planes, traffic->plane_count) =
-        piece_of(traffic, face->peer, 4 * is_above + i, i / 2 * layout->part + starts[i % 2], lengths[i % 2]);
+        piece_of(traffic, peer, tag + i, i / 2 * layout->part + starts[i % 2], lengths[i % 2]);
+}
+
+// What lies on one side of a face.
+static void add_side(struct traffic *traffic, const struct face *face, bool is_above) {
+  const int whole = face->is_joined ? 0 : is_above ? 1 : 2;
+  const enum fdtd_field field = is_above ? FDTD_E : FDTD_H;
+  if (face->is_joined)
+    add_rows(traffic, face->peer, field, face->z - !is_above, &traffic->faces[field],
+             &traffic->face_counts[field]);
+  else
+    add_planes(traffic, face->peer, 4 * is_above, is_above ? face->z : face->z - whole, whole);
+  if (is_above)
+    add_rows(traffic, face->peer, FDTD_E, face->z + whole, &traffic->planes, &traffic->plane_count);
   const int64_t before = *traffic->packed;
-  for (int depth = whole; depth < FDTD_GHOSTS; depth++)
-    add_part_of_plane(traffic, face, is_above ? face->z + depth : face->z - 1 - depth, depth == 1 ? 2 : 0);
+  for (int depth = whole; depth < (face->is_joined ? FDTD_JOINED_GHOSTS : FDTD_GHOSTS); depth++)
+    add_part_of_plane(traffic, is_above && depth == 0 ? face->is_sampled : face->is_near,
+                      is_above ? face->z + depth : face->z - 1 - depth, is_above && depth == whole ? 2 : 0);
   *FW_APPEND(traffic->arena, traffic->parcels, traffic->parcel_count) =
       piece_of(traffic, face->peer, PARCEL_TAG + is_above, before, *traffic->packed - before);
 }
@@ -121,7 +190,8 @@ static fw_status upload_parcel(const struct fw_device *device, const struct traf
 }
 
 fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fdtd_medium *medium,
-                               bool goes_round, struct fdtd_exchange *exchange) {
+                               const struct fdtd_monitors *monitors, bool goes_round,
+                               struct fdtd_exchange *exchange) {
   const struct fdtd_grid *grid = engine->grid;
   const struct fdtd_layout *layout = &engine->layout;
   *exchange = (struct fdtd_exchange){engine};
@@ -134,8 +204,9 @@ fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fd
     const int next = grid->rank + (side ? 1 : -1), peer = (next + grid->busy_ranks) % grid->busy_ranks;
     if (next != peer && !goes_round)
       continue;
-    struct face face = {layout, side ? layout->own_end[2] : layout->own_first[2], peer};
-    mark_near(&arena, engine, medium, &face);
+    struct face face = {layout, side ? layout->own_end[2] : layout->own_first[2], peer,
+                        layout->is_joined[side]};
+    mark_face(&arena, engine, medium, monitors, &face);
     exchange->sent_planes[side] = face.has_near ? FDTD_GHOSTS : 2;
     add_side(&out, &face, !side);
     add_side(&in, &face, side);
@@ -146,8 +217,19 @@ fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fd
   FW_TRY(upload_parcel(engine->device, &in, &exchange->received));
   const struct fw_halo_plan planes = {out.planes, in.planes, out.plane_count, in.plane_count};
   const struct fw_halo_plan parcels = {out.parcels, in.parcels, out.parcel_count, in.parcel_count};
+  for (int field = 0; field < 2 && engine->runs_errands; field++) {
+    const struct fw_halo_plan faces = {out.faces[field], in.faces[field], out.face_counts[field],
+                                       in.face_counts[field]};
+    FW_TRY(fw_halo_create(engine->device, &faces, &exchange->faces[field]));
+  }
   FW_TRY(fw_halo_create(engine->device, &planes, &exchange->planes));
   return fw_halo_create(engine->device, &parcels, &exchange->parcels);
+}
+
+fw_status fdtd_trade_faces(const void *exchange, enum fdtd_field field, void *state) {
+  const struct fdtd_exchange *own = exchange;
+  FW_TRY(fw_halo_start(own->faces[field], own->engine->stream, state));
+  return fw_halo_finish(own->faces[field], own->engine->stream);
 }
 
 static fw_status carry(const struct fdtd_engine *engine, struct fdtd_parcel parcel, void *state) {

@@ -1,9 +1,9 @@
 #include "fdtd/ghosts.h"
 
 fw_status fdtd_create_ghosts(const struct fdtd_engine *engine, const struct fdtd_medium *medium,
-                             struct fdtd_ghosts *ghosts) {
+                             const struct fdtd_monitors *monitors, struct fdtd_ghosts *ghosts) {
   *ghosts = (struct fdtd_ghosts){engine};
-  return fdtd_create_exchange(engine, medium, fdtd_is_periodic(engine->grid, 2), &ghosts->exchange);
+  return fdtd_create_exchange(engine, medium, monitors, fdtd_is_periodic(engine->grid, 2), &ghosts->exchange);
 }
 
 // Planes that come round a periodic wall from another rank only lack their phase.

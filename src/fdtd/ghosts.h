@@ -10,7 +10,7 @@ struct fdtd_ghosts {
 };
 
 fw_status fdtd_create_ghosts(const struct fdtd_engine *engine, const struct fdtd_medium *medium,
-                             struct fdtd_ghosts *ghosts);
+                             const struct fdtd_monitors *monitors, struct fdtd_ghosts *ghosts);
 
 // Takes the Bloch phases of a member of the sweep.
 void fdtd_phase_ghosts(struct fdtd_ghosts *ghosts, int member);

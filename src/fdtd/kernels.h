@@ -168,6 +168,10 @@ struct fdtd_errands {
   struct fdtd_injection injections[2]; // of each field
   int signal_count;                    // from the first step's signals to the second's
   struct fdtd_tapping tapping;
+
+  // Trades a field's components along x and y with joined slabs: H goes up, and E down.
+  fw_status (*trade)(const void *traders, enum fdtd_field field, void *state);
+  const void *traders;
 };
 
 // How a back end shares out the work on a slab.

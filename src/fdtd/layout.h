@@ -10,6 +10,9 @@
 // two of them, and the off-diagonal terms of the smoothing one before and one after.
 enum { FDTD_GHOSTS = 4 };
 
+// Of a joined slab's planes, only so many are kept, and only where a list or a monitor needs them.
+enum { FDTD_JOINED_GHOSTS = 2 };
+
 enum fdtd_field { FDTD_E, FDTD_H };
 
 // Whether a component lies midway between the nodes along an axis.
@@ -55,6 +58,7 @@ struct fdtd_layout {
   int size[3];
   int own_first[3], own_end[3]; // the rest are ghosts
   bool is_flat[3];              // nothing varies along it; never x, and z only with y
+  bool is_joined[2];            // to the slab below and above: faces then travel within a pass
   enum fdtd_idle idle;
   int parts;
   int pitch;   // from one component to the next

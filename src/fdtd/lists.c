@@ -32,7 +32,12 @@ static int64_t beside(const struct marking *marking, int64_t segment, int axis, 
 // A node's terms reach the edges on both sides of it.
 static void mark_segments(struct marking *marking) {
   const struct fdtd_medium *medium = marking->medium;
-  for (int64_t segment = 0; segment < marking->count; segment++) {
+  const struct fdtd_layout *layout = marking->layout;
+  // Beside a joined slab only the terms in the first plane of ghosts, and those of the next along it, count.
+  const int64_t first = layout->is_joined[0] ? (layout->own_first[2] - 1) * marking->steps[2] : 0,
+                end = layout->is_joined[1] ? (layout->own_end[2] + FDTD_JOINED_GHOSTS) * marking->steps[2]
+                                           : marking->count;
+  for (int64_t segment = first; segment < end; segment++) {
     const int32_t record = medium->nodes.of_segment[segment];
     if (!record)
       continue;

@@ -3,8 +3,6 @@
 
 #include "fdtd/sites.h"
 
-enum { FDTD_SITES_IN_SEGMENT = FDTD_SEGMENT / FW_LANES };
-
 FW_INLINE int64_t fdtd_listed_items(const struct fdtd_listed *work) {
   return work->count * work->layout.parts * FDTD_SITES_IN_SEGMENT;
 }
@@ -28,7 +26,7 @@ FW_KERNEL_INLINE struct fdtd_site fdtd_site_of(const struct fdtd_listed *work, i
 
 FW_KERNEL_INLINE real *fdtd_on_shelf(struct fdtd_shelf shelf, struct fdtd_site site, int place, int c) {
   return (real *)shelf.values + (3 * site.part + c) * shelf.stride + (int64_t)place * FDTD_SEGMENT +
-         (unsigned)site.at[0] % FDTD_SEGMENT;
+         fdtd_place_in_segment(site.at[0]);
 }
 
 FW_KERNEL_INLINE void fdtd_shelve(struct fdtd_shelf shelf, struct fdtd_site site, int place,
@@ -49,28 +47,36 @@ FW_KERNEL_INLINE real *fdtd_variable_of(const struct fdtd_listed *work, struct f
                                         struct fdtd_current current, int variable) {
   return (real *)work->poles.state +
          ((int64_t)(current.first_variable + variable) * work->layout.parts + site.part) * 3 * FDTD_SEGMENT +
-         site.at[0] % FDTD_SEGMENT;
+         fdtd_place_in_segment(site.at[0]);
 }
 
 FW_KERNEL_INLINE struct fdtd_vector fdtd_weights_of(const struct fdtd_listed *work, struct fdtd_site site,
                                                     struct fdtd_current current) {
   return fdtd_load_vector((const real *)work->poles.weights + (int64_t)current.weights * 3 * FDTD_SEGMENT +
-                              site.at[0] % FDTD_SEGMENT,
+                              fdtd_place_in_segment(site.at[0]),
                           FDTD_SEGMENT);
 }
 
-// Steps the segment's poles with the field `e`, and takes their currents from `total`.
-FW_KERNEL_INLINE void fdtd_step_poles(const struct fdtd_listed *work, struct fdtd_special special,
-                                      struct fdtd_site site, struct fdtd_vector e,
-                                      struct fdtd_vector *total) {
-  const struct fdtd_vector coefficient = fdtd_site_coefficients(site, FDTD_E);
+FW_KERNEL_INLINE bool fdtd_has_friction(const struct fdtd_layout *layout) {
+  return layout->friction[0][0] || layout->friction[1][0] || layout->friction[2][0];
+}
+
+FW_KERNEL_INLINE struct fdtd_vector fdtd_site_friction(struct fdtd_site site) {
   struct fdtd_vector friction = fdtd_zero_vector();
   FDTD_EACH (axis, 3)
-    if (work->layout.friction[axis][0] && fdtd_site_has_psi(site, axis))
+    if (site.layout->friction[axis][0] && fdtd_site_has_psi(site, axis))
       FDTD_EACH (k, 2) {
         lanes *own = &friction.of[(axis + 1 + k) % 3];
-        *own += (1 - *own) * fdtd_site_profile(site, work->layout.friction[axis][k], axis);
+        *own += (1 - *own) * fdtd_site_profile(site, site.layout->friction[axis][k], axis);
       }
+  return friction;
+}
+
+// Steps the segment's poles with the field `e`, and takes their currents from `total`.
+FW_KERNEL_INLINE void fdtd_step_currents(const struct fdtd_listed *work, struct fdtd_special special,
+                                         struct fdtd_site site, struct fdtd_vector coefficient,
+                                         bool has_friction, struct fdtd_vector e, struct fdtd_vector *total) {
+  const struct fdtd_vector friction = has_friction ? fdtd_site_friction(site) : fdtd_zero_vector();
   for (int i = 0; i < special.current_count; i++) {
     const struct fdtd_current current = work->poles.currents[special.first_current + i];
     const real *constants = (const real *)work->poles.constants + 4 * current.pole;
@@ -81,20 +87,27 @@ FW_KERNEL_INLINE void fdtd_step_poles(const struct fdtd_listed *work, struct fdt
                          ? fdtd_load_vector(fdtd_variable_of(work, site, current, v), FDTD_SEGMENT)
                          : fdtd_zero_vector();
     FDTD_EACH (c, 3)
-      total->of[c] -= coefficient.of[c] * fdtd_pole_step(constants, friction.of[c], weight.of[c] * e.of[c],
-                                                         &variables[FDTD_POLARIZATION].of[c],
-                                                         &variables[FDTD_CHANGE].of[c]);
+      total->of[c] -= coefficient.of[c] *
+                      fdtd_pole_step(constants, has_friction, friction.of[c], weight.of[c] * e.of[c],
+                                     &variables[FDTD_POLARIZATION].of[c], &variables[FDTD_CHANGE].of[c]);
     FDTD_EACH (v, 2)
       if (v < current.variable_count)
         fdtd_store_vector(fdtd_variable_of(work, site, current, v), FDTD_SEGMENT, variables[v]);
   }
 }
 
+FW_KERNEL_INLINE void fdtd_step_poles(const struct fdtd_listed *work, struct fdtd_special special,
+                                      struct fdtd_site site, struct fdtd_vector e,
+                                      struct fdtd_vector *total) {
+  fdtd_step_currents(work, special, site, fdtd_site_coefficients(site, FDTD_E),
+                     fdtd_has_friction(site.layout), e, total);
+}
+
 // The off-diagonal terms of the shelved curl: from two edges to a node, through kappa there, and from two
 // nodes to an edge. What is read from a place that is not a neighbour's meets only zeros of kappa.
 FW_KERNEL_INLINE struct fdtd_vector fdtd_tensor_terms(const struct fdtd_listed *work,
                                                       struct fdtd_special special, struct fdtd_site site) {
-  const real *nodes = (const real *)work->nodes + site.at[0] % FDTD_SEGMENT;
+  const real *nodes = (const real *)work->nodes + fdtd_place_in_segment(site.at[0]);
   const int64_t record = 3 * (FDTD_SEGMENT + 1);
   const int ahead[3] = {special.own, special.ahead[0], special.ahead[1]};
   const int behind[3] = {special.own, special.behind[0], special.behind[1]};
@@ -113,14 +126,6 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_tensor_terms(const struct fdtd_listed *
     }
   }
   return terms;
-}
-
-// Between the updates of H and E.
-FW_KERNEL_INLINE void fdtd_add_poles(const struct fdtd_listed *work, int64_t item) {
-  FDTD_FIND_SITE(fdtd_special);
-  struct fdtd_vector e = fdtd_site_load(site, work->state, FDTD_E);
-  fdtd_step_poles(work, entry, site, e, &e);
-  fdtd_site_store(site, work->state, FDTD_E, e);
 }
 
 // Before a pass: the first step's H, and its curl.

@@ -1,6 +1,7 @@
 // Two steps in one pass over memory, on the CPU and in place. A thread marches sheets of rows along z, and
 // the second step follows a sheet and a row behind the first. H on a tile's upper faces needs the next tile's
 // E, and E on its lower ones the H of the tile before: so those rows take their turns apart from the march.
+// The slab of a neighbouring rank may be joined in the same way.
 #pragma once
 
 #include "fdtd/errands_cpu.h"
@@ -12,7 +13,9 @@ struct share {
   const struct fdtd_errands *errands;
   real *state;
   int part;
-  struct box all[2][2], marched[2][2]; // the rows of each step and field, and those not left to the faces
+  struct box all,
+      marched[2][2]; // of the first H, and those of each step and field that wait for no other tile
+  struct box off_low_faces;
 };
 
 FW_INLINE bool holds(const struct box *box, int y, int z) {
@@ -61,7 +64,7 @@ static void march_column(const struct share *share, int first_y, int end_y) {
   struct round rounds[2];
   for (int step = 0; step < 2; step++)
     rounds[step] = start_round(share->layout, share->errands, step, share->part);
-  const struct box *box = &share->all[0][FDTD_H];
+  const struct box *box = &share->all;
   const int last_y = (int)fw_min(end_y, box->end[1]) - 1, last_z = box->end[2] - 1;
   for (int z = box->first[2]; z <= last_z + 1; z++)
     for (int y = first_y; y < end_y; y++) {
@@ -78,68 +81,98 @@ static void march_column(const struct share *share, int first_y, int end_y) {
 }
 
 static void march(const struct share *share, int column_rows) {
-  const int first = share->all[0][FDTD_H].first[1], rows = share->all[0][FDTD_H].end[1] + 1 - first;
+  const int first = share->all.first[1], rows = share->all.end[1] + 1 - first;
   const int64_t columns = fw_divide_up(rows, column_rows);
   for (int64_t column = 0; column < columns; column++)
     march_column(share, first + (int)(rows * column / columns), first + (int)(rows * (column + 1) / columns));
 }
 
-static void step_faces(const struct share *share, int step, enum fdtd_field field) {
+// The rows of `outer` that are not in `inner`. Those in `with_e` have their E updated too.
+static void step_faces(const struct share *share, int step, enum fdtd_field field, const struct box *outer,
+                       const struct box *inner, const struct box *with_e) {
   struct round round = start_round(share->layout, share->errands, step, share->part);
-  const struct box *all = &share->all[step][field], *marched = &share->marched[step][field];
-  for (int z = all->first[2]; z < all->end[2]; z++)
-    for (int y = all->first[1]; y < all->end[1]; y++)
-      if (holds(marched, y, z))
-        y = marched->end[1] - 1;
+  for (int z = outer->first[2]; z < outer->end[2]; z++)
+    for (int y = outer->first[1]; y < outer->end[1]; y++)
+      if (holds(inner, y, z))
+        y = inner->end[1] - 1;
       else
-        step_at(share, &round, 1u << field, y, z, (int)fw_min(y + 1, all->end[1] - 1), z);
+        step_at(share, &round, 1u << field | (holds(with_e, y, z) ? UPDATES_E : 0), y, z,
+                (int)fw_min(y + 1, outer->end[1] - 1), z);
 }
 
-enum turn { FIRST_H_OF_FACES, MARCH, SECOND_H_OF_FACES, SECOND_E_OF_FACES };
+// Draws from another core, all at once, what a field's update on a plane will read, and takes back what it
+// will write. One by one that would take longer than the rest of the tile.
+static void claim_face(const struct share *share, enum fdtd_field field, int z) {
+  const struct fdtd_layout *layout = share->layout;
+  const int line = FW_LINE_BYTES / sizeof(real);
+  for (int y = share->all.first[1]; y < share->all.end[1]; y++) {
+    const real *read = share->state + fdtd_offset(layout, 3 * !field, 0, y, field == FDTD_H ? z + 1 : z - 1),
+               *written = share->state + fdtd_offset(layout, 3 * field, 0, y, z);
+    for (int i = 0; i < 2 * layout->pitch; i += line)
+      lanes_prefetch(read + i);
+    for (int i = 0; i < 3 * layout->pitch; i += line)
+      lanes_prefetch_to_write(written + i);
+  }
+}
+
+enum turn { FIRST_H_OF_FACES, MARCH, HIGH_FACES, SECOND_E_OF_FACES };
 
 static void take_turn(const struct fdtd_tiling *tiling, const struct fdtd_layout *layout,
                       const struct fdtd_errands *errands, real *state, int tile, enum turn turn) {
-  const struct box slab = stepped_box(layout), own = box_of_tile(tiling, tile);
-  struct share share = {layout, errands, state, 0, {{own, own}, {own, own}}, {{own, own}, {own, own}}};
+  const struct box slab = stepped_box(layout), own = box_of_tile(tiling, tile), none = {0};
+  struct share share = {layout, errands, state, 0, own, {{own, own}, {own, own}}, own};
   for (int axis = 1; axis < 3; axis++) {
     if (own.first[axis] == own.end[axis])
       return;
-    if (own.first[axis] > slab.first[axis])
-      share.marched[1][FDTD_E].first[axis]++;
+    if (own.first[axis] > slab.first[axis] || (axis == 2 && layout->is_joined[0]))
+      share.marched[1][FDTD_E].first[axis] = ++share.off_low_faces.first[axis];
     else if (own.first[axis] > 0) // the lowest ghosts' E needs an H below them
-      share.marched[0][FDTD_H].first[axis] = --share.all[0][FDTD_H].first[axis];
-    if (own.end[axis] < slab.end[axis])
+      share.marched[0][FDTD_H].first[axis] = --share.all.first[axis];
+    if (own.end[axis] < slab.end[axis] || (axis == 2 && layout->is_joined[1]))
       share.marched[0][FDTD_H].end[axis] = share.marched[1][FDTD_H].end[axis] =
           --share.marched[1][FDTD_E].end[axis];
   }
-  for (; share.part < layout->parts; share.part++, share.state += layout->part)
-    if (turn == MARCH)
+  const bool is_of_h = turn == FIRST_H_OF_FACES || turn == HIGH_FACES;
+  for (; share.part < layout->parts; share.part++, share.state += layout->part) {
+    if (tiling->is_cached && (is_of_h ? own.end[2] < slab.end[2] : own.first[2] > slab.first[2]))
+      claim_face(&share, is_of_h ? FDTD_H : FDTD_E, is_of_h ? own.end[2] - 1 : own.first[2]);
+    if (turn == FIRST_H_OF_FACES)
+      step_faces(&share, 0, FDTD_H, &share.all, &share.marched[0][FDTD_H], &none);
+    else if (turn == MARCH)
       march(&share, tiling->column_rows);
+    else if (turn == HIGH_FACES)
+      step_faces(&share, 1, FDTD_H, &own, &share.marched[1][FDTD_H], &share.off_low_faces);
     else
-      step_faces(&share, turn > MARCH, turn == SECOND_E_OF_FACES ? FDTD_E : FDTD_H);
+      step_faces(&share, 1, FDTD_E, &own, &share.off_low_faces, &none);
+  }
 }
 
 static fw_status pass(struct fw_stream *stream, const struct fdtd_tiling *tiling,
                       const struct fdtd_layout *layout, const struct fdtd_errands *errands, const void *from,
                       void *to, int first, int end) {
   const int tiles = tiling->counts[1] * tiling->counts[2];
-  if (tiles == 1) {
+  const bool is_joined = layout->is_joined[0] || layout->is_joined[1];
+  if (tiles == 1 && !is_joined) {
     const unsigned mode = lanes_flush_underflow();
     take_turn(tiling, layout, errands, to, 0, MARCH);
     lanes_restore_underflow(mode);
     return FW_OK;
   }
+  fw_status status = FW_OK;
 #pragma omp parallel num_threads(tiling->threads)
-  {
+  for (enum turn turn = FIRST_H_OF_FACES; turn <= SECOND_E_OF_FACES; turn++) {
     const unsigned mode = lanes_flush_underflow();
-    for (enum turn turn = FIRST_H_OF_FACES; turn <= SECOND_E_OF_FACES; turn++) {
-      if (turn != FIRST_H_OF_FACES) {
-#pragma omp barrier
-      }
-      for (int tile = omp_get_thread_num(); tile < tiles; tile += omp_get_num_threads())
-        take_turn(tiling, layout, errands, to, tile, turn);
-    }
+    for (int tile = omp_get_thread_num(); tile < tiles; tile += omp_get_num_threads())
+      take_turn(tiling, layout, errands, to, tile, turn);
     lanes_restore_underflow(mode);
+    if (turn == SECOND_E_OF_FACES)
+      break;
+#pragma omp barrier
+    if (is_joined) {
+#pragma omp master
+      status = status ? status : errands->trade(errands->traders, turn == MARCH ? FDTD_E : FDTD_H, to);
+#pragma omp barrier
+    }
   }
-  return FW_OK;
+  return status;
 }

@@ -47,12 +47,15 @@ FW_KERNEL_INLINE lanes fdtd_psi_offsetting(lanes extra, lanes decay) {
 }
 
 // Steps a pole's P and its change, both in units of dt/h, and returns the change: a current to take from the
-// curl. The constants multiply the change, P, E and `friction`: a further damping, as 1 - exp(-gamma dt).
-FW_KERNEL_INLINE lanes fdtd_pole_step(const real constants[4], lanes friction, lanes weighted_e, lanes *p,
-                                      lanes *change) {
-  const lanes lost = constants[3] * friction;
-  *change = (1 - lost) * (constants[0] * *change) +
-            (1 - (real)0.5 * lost) * (constants[1] * *p + constants[2] * weighted_e);
+// curl. The constants multiply the change, P, E and any `friction`: a further damping, as 1 - exp(-gamma dt).
+FW_KERNEL_INLINE lanes fdtd_pole_step(const real constants[4], bool has_friction, lanes friction,
+                                      lanes weighted_e, lanes *p, lanes *change) {
+  lanes kept = constants[0] * *change, gained = constants[1] * *p + constants[2] * weighted_e;
+  if (has_friction) {
+    kept *= 1 - constants[3] * friction;
+    gained *= 1 - (real)0.5 * (constants[3] * friction);
+  }
+  *change = kept + gained;
   *p += *change;
   return *change;
 }

@@ -74,8 +74,10 @@ FW_KERNEL_INLINE void fdtd_wrap_parts(const struct fdtd_wrap *work, int64_t item
   const int64_t in_row = fdtd_wrap_items_in_row(work), row = item / in_row,
                 rows = axis == 1 ? work->ghost_count : work->layout.size[1];
   const int first = (int)(item % in_row) * FDTD_RUN, y = (int)(row % rows), z = (int)(row / rows);
-  const int end = (int)fw_min(first + FDTD_RUN, axis == 0 ? work->ghost_count
-                                                          : fw_round_up(work->layout.size[0], FDTD_SEGMENT));
+  const int end = FDTD_RUN == 1 ? first + 1
+                                : (int)fw_min(first + FDTD_RUN,
+                                              axis == 0 ? work->ghost_count
+                                                        : fw_round_up(work->layout.size[0], FDTD_SEGMENT));
   for (int x = first; x < end; x += axis == 0 ? 1 : FW_LANES)
     if (axis == 0)
       fdtd_wrap_cells(work, &work->ghosts[x], 0, work->ghosts[x].target, y, z, part);

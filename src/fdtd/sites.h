@@ -9,6 +9,12 @@ struct fdtd_site {
   int part;
 };
 
+enum { FDTD_SITES_IN_SEGMENT = FDTD_SEGMENT / FW_LANES };
+
+FW_KERNEL_INLINE unsigned fdtd_place_in_segment(int x) {
+  return FDTD_SITES_IN_SEGMENT == 1 ? 0 : (unsigned)x % FDTD_SEGMENT;
+}
+
 FW_KERNEL_INLINE void fdtd_store(real *to, lanes value) {
   lanes_store(to, value, FW_LANES);
 }
@@ -50,7 +56,7 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_row_coefficients(const int32_t *records
                                                           real courant, unsigned x) {
   if (records)
     return fdtd_load_vector((const real *)pool + (int64_t)records[x / FDTD_SEGMENT] * 3 * FDTD_SEGMENT +
-                                x % FDTD_SEGMENT,
+                                fdtd_place_in_segment((int)x),
                             FDTD_SEGMENT);
   const struct fdtd_vector vacuum = {{lanes_of(courant), lanes_of(courant), lanes_of(courant)}};
   return vacuum;

@@ -55,7 +55,7 @@ static fw_status create_fields(struct fdtd_simulation *simulation) {
   if (is_busy) {
     FW_TRY(fdtd_create_lists(engine, &simulation->scene, &simulation->medium, &stepper->lists));
     FW_TRY(fdtd_tile_passes(stepper, &engine->tiling));
-    FW_TRY(fdtd_create_ghosts(engine, &simulation->medium, &stepper->ghosts));
+    FW_TRY(fdtd_create_ghosts(engine, &simulation->medium, &simulation->monitors, &stepper->ghosts));
     FW_TRY(fdtd_create_feed(engine, 2 * (int64_t)FDTD_CHUNK * stepper->signal_count, &stepper->signals));
   }
   for (int i = 0; i < simulation->monitors.count; i++)

@@ -230,7 +230,7 @@ fw_status fdtd_complete_state(struct fdtd_simulation *simulation) {
     return FW_OK;
   void *scratch = engine->copies[!engine->current];
   struct fdtd_exchange between_ranks;
-  FW_TRY(fdtd_create_exchange(engine, &simulation->medium, false, &between_ranks));
+  FW_TRY(fdtd_create_exchange(engine, &simulation->medium, &simulation->monitors, false, &between_ranks));
   for (int i = 0; i < 2 * simulation->scene.materials.current_count; i++) {
     const struct pole_variable variable = {simulation, i / 2, i % 2};
     FW_TRY(move_pole(&variable, true));

@@ -64,7 +64,9 @@ static struct fdtd_errands errands_at(const struct fdtd_stepper *stepper, int sl
                                {[FDTD_E] = injection_at(stepper, FDTD_BEFORE_PASS, slot, state),
                                 [FDTD_H] = injection_at(stepper, FDTD_BEFORE_POLES, slot, state)},
                                stepper->signal_count,
-                               tapping_at(stepper, slot, 0, state)};
+                               tapping_at(stepper, slot, 0, state),
+                               fdtd_trade_faces,
+                               &stepper->ghosts.exchange};
 }
 
 fw_status fdtd_tile_passes(const struct fdtd_stepper *stepper, const struct fdtd_tiling **tiling) {

@@ -31,12 +31,13 @@ struct box {
   int first[3], end[3];
 };
 
-// The second step needs the first one's E in a layer of ghosts.
+// The second step needs the first one's E in a layer of ghosts, unless a joined slab sends it.
 FW_INLINE struct box stepped_box(const struct fdtd_layout *layout) {
   struct box box;
   FDTD_EACH (axis, 3) {
-    box.first[axis] = (int)fw_max(layout->own_first[axis] - 1, 0);
-    box.end[axis] = (int)fw_min(layout->own_end[axis] + 1, layout->size[axis]);
+    box.first[axis] = (int)fw_max(layout->own_first[axis] - !(axis == 2 && layout->is_joined[0]), 0);
+    box.end[axis] =
+        (int)fw_min(layout->own_end[axis] + !(axis == 2 && layout->is_joined[1]), layout->size[axis]);
   }
   return box;
 }

@@ -188,44 +188,56 @@ def test_ranks_exchange_enough_around_small_objects(seed, run, device):
     program.assert_same_bits(run(case, device=device), run(case, device=device, ranks=4))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_monitors_that_cross_the_faces_of_slabs_have_the_bits_of_one_rank(seed, run, device):
+    rng = np.random.default_rng(seed)
+    cell = np.array([4.2, 3, 3.5])
+    case = small_case(
+        cell=plain(cell),
+        boundaries={name: ["periodic", "pmc", "pec"][rng.integers(3)] for name in "xyz"},
+        sources=[{"kind": "current", "component": name, "center": [0.3, 0.1, 0.2]} for name in ("ey", "hx")],
+        monitors={},
+        stop={"steps": 90},
+    )
+    for number in range(4):
+        ends = np.sort(np.clip(rng.uniform(-0.7, 0.7, (2, 3)), -0.5, 0.5), axis=0) * cell
+        box = {"center": plain(ends.mean(axis=0)), "size": plain(ends[1] - ends[0])}
+        case["monitors"][f"box{number}"] = {"kind": "dft", "frequencies": 0.5, **box}
+    program.assert_same_bits(run(case, device=device), run(case, device=device, ranks=4))
+
+
 @pytest.mark.parametrize(
-    "words",
+    ("cell", "walls", "threads"),
     [
-        ["resolution=90"],
-        *(
-            ["resolution=40", "cell=[25, 25, 0]", f"sources.0={{kind: current, component: {name}}}"]
-            for name in ("ez", "hz")
-        ),
+        ([48, 4.5, 4], "pml", 4),  # rows so long that a tile is marched in columns
+        ([8, 6.1, 2.1], "periodic", 12),  # tiles side by side along y
+        ([4, 4.1, 4], "pmc", 24),  # tiles of a plane or two
+        ([30, 0, 12], "pml", 5),
     ],
 )
-def test_a_grid_that_outgrows_the_cache_has_the_bits_of_its_slabs_that_do_not(words, run):
-    case = program.CONFIG / "bench/fdtd_body.yaml"
-    words = [
-        *words,
-        "pulse={f0: 3, tau: 0.05}",
-        "stop={steps: 120}",
-        "monitors={all: {kind: dft, frequencies: 3}}",
-    ]
-    program.assert_same_bits(
-        run(case, *words, env={"OMP_NUM_THREADS": "2"}),
-        run(case, *words, ranks=3, env={"OMP_NUM_THREADS": "1"}),
-    )
-
-
-@pytest.mark.parametrize("walls", ["pml", "periodic", "pmc"])
-def test_thin_slabs_marched_along_y_have_the_bits_of_the_whole_marched_along_z(walls, run):
+def test_tiles_of_any_shape_have_the_bits_of_one_thread(cell, walls, threads, run):
+    places = [("ex", -1.1, -0.5), ("hy", 0, 0.1), ("ez", 1.2, 0.4)]
     case = small_case(
-        cell=[48, 4.5, 4],
-        boundaries={"y": walls, "z": walls},
-        geometry=[{"shape": "sphere", "radius": 0.9, "material": "glass"}],
-        sources=[
-            {"kind": "current", "component": name, "center": [0.3, y, z]}
-            for name, y, z in [("ex", -1.1, -0.9), ("hy", 0, 0.1), ("ez", 1.2, 0.8)]
+        cell=cell,
+        boundaries=walls,
+        geometry=[
+            {"shape": "sphere", "radius": 0.9, "material": "glass"},
+            {"shape": "sphere", "center": [1, 0, 0.3], "radius": 0.7, "material": "metal"},
         ],
-        monitors={"all": {"kind": "dft", "frequencies": 0.5, "size": [1, 5, 5]}},
-        stop={"steps": 40},
+        sources=[
+            {"kind": "current", "component": name, "center": [0.3, y * (cell[1] > 0), z]}
+            for name, y, z in places
+        ],
+        monitors={
+            "all": {"kind": "dft", "frequencies": 0.5, "size": [1, np.inf, np.inf]},
+            **{name: {"kind": "probe", "component": name, "center": [0.5, 0, z]} for name, _, z in places},
+        },
+        stop={"steps": 60},
     )
-    program.assert_same_bits(*(run(case, ranks=ranks, env={"OMP_NUM_THREADS": "1"}) for ranks in (1, 3)))
+    alone = run(case, env={"OMP_NUM_THREADS": "1"})
+    for ranks in 1, 2:
+        crowd = {"OMP_NUM_THREADS": str(threads // ranks), "OMP_WAIT_POLICY": "passive"}
+        program.assert_same_bits(alone, run(case, ranks=ranks, env=crowd))
 
 
 @pytest.mark.parametrize("seed", range(16))
