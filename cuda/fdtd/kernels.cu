@@ -3,11 +3,14 @@ extern "C" {
 #include "core/arena.h"
 }
 
+#define FDTD_AWAIT_EARLIER_STAGES fw_await_earlier_kernels
+
 #include "cuda/fdtd/pass.cuh"
-#include "fdtd/materials_stages.h"
+#include "cuda/fdtd/single_step.cuh"
 #include "fdtd/point_stages.h"
 
 #include <cub/block/block_reduce.cuh>
+#include <type_traits>
 
 enum { STAGE_THREADS = 128, ENERGY_THREADS = 1024 };
 
@@ -61,7 +64,8 @@ static __device__ void fdtd_sample(const fdtd_sampling *work, int64_t item) {
   static __global__ void name##_items(const __grid_constant__ struct type work, int64_t items) {             \
     const int64_t item = (int64_t)blockIdx.x * STAGE_THREADS + threadIdx.x;                                  \
     fw_admit_next_kernel();                                                                                  \
-    fw_await_earlier_kernels();                                                                              \
+    if (!std::is_same_v<struct type, fdtd_listed>)                                                           \
+      fw_await_earlier_kernels();                                                                            \
     if (item < items)                                                                                        \
       fdtd_##name(&work, item);                                                                              \
   }                                                                                                          \
@@ -75,4 +79,4 @@ FDTD_STAGES(DEFINE_STAGE)
 DEFINE_STAGE(sample, fdtd_sampling)
 
 #define NAME_STAGE(name, type) name,
-FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};
+FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, step_once, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};

@@ -55,12 +55,13 @@ static void amend_slope(struct fdtd_drive *drive, enum fdtd_moment moment, const
 static void add_increment(struct fdtd_drive *drive, const struct increment *increment) {
   const struct fdtd_layout *layout = &drive->engine->layout;
   const bool is_electric = increment->component < 3;
+  const bool is_direct = drive->engine->scheme != FDTD_INCREMENTS;
   const enum fdtd_moment before =
-      is_electric && (drive->has_poles || drive->engine->runs_errands) ? FDTD_BEFORE_PASS : FDTD_BEFORE_POLES;
+      is_electric && (drive->has_poles || is_direct) ? FDTD_BEFORE_PASS : FDTD_BEFORE_POLES;
   const int64_t target =
       fdtd_offset(layout, increment->component, increment->at[0], increment->at[1], increment->at[2]);
   add_term(drive, before, target, increment->amount, increment->signal);
-  if (drive->engine->runs_errands)
+  if (is_direct)
     return;
   add_term(drive, FDTD_AFTER_PASS, target, increment->amount, increment->signal);
   const int way = is_electric ? -1 : 1;

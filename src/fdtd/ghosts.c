@@ -28,7 +28,9 @@ static void add_ghost(const struct fdtd_grid *grid, int member, int index, struc
 void fdtd_phase_ghosts(struct fdtd_ghosts *ghosts, int member) {
   const struct fdtd_grid *grid = ghosts->engine->grid;
   for (int axis = 0; axis < 3; axis++) {
-    ghosts->wraps[axis] = (struct fdtd_wrap){ghosts->engine->layout, axis};
+    ghosts->wraps[axis] =
+        (struct fdtd_wrap){ghosts->engine->layout, axis,
+                           .is_shift = fdtd_is_periodic(grid, axis) && grid->cells[axis] >= FDTD_GHOSTS};
     for (int index = -FDTD_GHOSTS; index < 0; index++)
       add_ghost(grid, member, index, &ghosts->wraps[axis]);
     for (int index = grid->cells[axis]; index < grid->points[axis] + FDTD_GHOSTS; index++)

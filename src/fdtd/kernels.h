@@ -38,6 +38,8 @@ enum fdtd_pole_variable { FDTD_CHANGE, FDTD_POLARIZATION }; // P's latest change
 // On the device.
 struct fdtd_poles {
   const struct fdtd_current *currents;
+  const int32_t
+      *entries;          // for single steps: each segment's in the dispersive list, or -1; NULL without poles
   const void *constants; // [pole][4], of fdtd_pole_step
   const void *weights;   // [record][3][segment]
   void *state;           // [variable][part][3][segment]
@@ -48,6 +50,7 @@ struct fdtd_listed {
   struct fdtd_layout layout;
   const void *list; // of struct fdtd_segment or fdtd_special, as the stage says
   int64_t count;
+  size_t entry_bytes;
   void *state, *scratch;
   const void *nodes; // [record][3][segment + 1]: kappa_yz, kappa_zx, kappa_xy at the nodes, times dt/(4 h)
   struct fdtd_shelf midway_h, curls, increments; // the first two have the same places
@@ -73,6 +76,7 @@ struct fdtd_ghost {
 struct fdtd_wrap {
   struct fdtd_layout layout;
   int axis, ghost_count;
+  bool is_shift; // the ghosts at each end are a copy of FDTD_GHOSTS cells in a row, with one factor
   struct fdtd_ghost ghosts[2 * FDTD_GHOSTS + 1];
   void *state;
 };
@@ -142,6 +146,7 @@ struct fdtd_packing {
 };
 
 // The stages are in materials_stages.h and point_stages.h. Each is independent work on a number of items.
+// Those on lists come first.
 #define FDTD_STAGES(X)                                                                                       \
   X(foresee_h, fdtd_listed)                                                                                  \
   X(foresee_curl, fdtd_listed)                                                                               \
@@ -186,6 +191,10 @@ struct fdtd_kernels {
   fw_status (*pass)(struct fw_stream *stream, const struct fdtd_tiling *tiling,
                     const struct fdtd_layout *layout, const struct fdtd_errands *errands, const void *from,
                     void *to, int first, int end);
+
+  // One step of those planes with their poles, from the state to the scratch. For a GPU and three dimensions.
+  fw_status (*step_once)(struct fw_stream *stream, const struct fdtd_tiling *tiling,
+                         const struct fdtd_listed *dispersive, int first, int end);
 
   fw_status (*sample)(struct fw_stream *stream, const struct fdtd_tiling *tiling,
                       const struct fdtd_sampling *work);

@@ -32,31 +32,25 @@ enum stage { FDTD_STAGES(NUMBER_STAGE) STAGE_COUNT };
 enum { TOUCHES_E = 1, TOUCHES_H = 2 };
 static const struct touches {
   unsigned own, beyond;
-  bool lists_specials;
 } touches_of[STAGE_COUNT] = {
     [foresee_h_stage] = {TOUCHES_E | TOUCHES_H, TOUCHES_E},
-    [foresee_curl_stage] = {0, 0, true},
-    [add_first_increment_stage] = {TOUCHES_E, 0, true},
+    [add_first_increment_stage] = {TOUCHES_E},
     [hide_first_increment_stage] = {TOUCHES_H},
+    [add_second_poles_stage] = {TOUCHES_E | TOUCHES_H},
+    [recall_curl_stage] = {TOUCHES_H},
+    [add_tensor_terms_stage] = {TOUCHES_E},
     [absorb_stage] = {TOUCHES_E | TOUCHES_H},
-    [spread_pole_stage] = {0, 0, true},
-    [collect_pole_stage] = {0, 0, true},
-    [add_second_poles_stage] = {TOUCHES_E | TOUCHES_H, 0, true},
-    [recall_curl_stage] = {TOUCHES_H, 0, true},
-    [add_tensor_terms_stage] = {TOUCHES_E, 0, true},
 };
 
-FW_INLINE struct fdtd_site site_of_item(const struct fdtd_listed *work, int64_t item,
-                                        struct touches touches) {
-  const int64_t entry = fdtd_entry_of(work, item);
-  const struct fdtd_special *special = (const struct fdtd_special *)work->list + entry;
-  const struct fdtd_segment *segment = (const struct fdtd_segment *)work->list + entry;
-  return touches.lists_specials ? fdtd_site_of(work, item, special->x, special->y, special->z)
-                                : fdtd_site_of(work, item, segment->x, segment->y, segment->z);
+// Both kinds of entry start with their cell.
+FW_INLINE struct fdtd_site site_of_item(const struct fdtd_listed *work, int64_t item) {
+  const int32_t *cell =
+      (const int32_t *)((const char *)work->list + (size_t)fdtd_entry_of(work, item) * work->entry_bytes);
+  return fdtd_site_of(work, item, cell[0], cell[1], cell[2]);
 }
 
 FW_INLINE void call_item(const struct fdtd_listed *work, int64_t item, struct touches touches) {
-  const struct fdtd_site site = site_of_item(work, item, touches);
+  const struct fdtd_site site = site_of_item(work, item);
   const int64_t beyond = site.at[2] + 1 < work->layout.size[2] ? work->layout.plane : 0;
   FDTD_EACH (i, 2)
     FDTD_EACH (c, 3) {
@@ -69,11 +63,11 @@ FW_INLINE void call_item(const struct fdtd_listed *work, int64_t item, struct to
     }
 }
 
-static int64_t listed_before_plane(const struct fdtd_listed *work, int plane, struct touches touches) {
+static int64_t listed_before_plane(const struct fdtd_listed *work, int plane) {
   int64_t low = 0, high = fdtd_listed_items(work);
   while (low < high) {
     const int64_t middle = (low + high) / 2;
-    if (site_of_item(work, middle, touches).at[2] < plane)
+    if (site_of_item(work, middle).at[2] < plane)
       low = middle + 1;
     else
       high = middle;
@@ -87,8 +81,8 @@ FW_INLINE int64_t items_before_thread(const struct fdtd_tiling *tiling, enum sta
   const int threads = omp_get_num_threads();
   const struct fdtd_wrap *wrap = work;
   if (has_own_planes(tiling, thread, threads)) {
-    if (touches_of[stage].own || touches_of[stage].lists_specials)
-      return listed_before_plane(work, tiling->cuts[2][thread], touches_of[stage]);
+    if (stage <= collect_pole_stage)
+      return listed_before_plane(work, tiling->cuts[2][thread]);
     if (stage == wrap_stage && wrap->axis < 2)
       return items / wrap->layout.size[2] * tiling->cuts[2][thread];
   }
@@ -123,4 +117,4 @@ FW_INLINE int64_t items_before_thread(const struct fdtd_tiling *tiling, enum sta
 FDTD_STAGES(DEFINE_STAGE)
 
 #define NAME_STAGE(name, type) name,
-FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};
+FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, NULL, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};

@@ -6,6 +6,7 @@
 struct fdtd_list {
   const void *entries;
   int64_t count;
+  size_t entry_bytes;
 };
 
 struct fdtd_lists {

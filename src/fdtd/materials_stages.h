@@ -19,9 +19,14 @@ FW_KERNEL_INLINE struct fdtd_site fdtd_site_of(const struct fdtd_listed *work, i
   return site;
 }
 
-// Declares the item's `entry` and `site`.
+#ifndef FDTD_AWAIT_EARLIER_STAGES
+#define FDTD_AWAIT_EARLIER_STAGES()
+#endif
+
+// Declares the item's `entry` and `site`. Lists never change, so a GPU reads them while it waits its turn.
 #define FDTD_FIND_SITE(type)                                                                                 \
   const struct type entry = ((const struct type *)work->list)[fdtd_entry_of(work, item)];                    \
+  FDTD_AWAIT_EARLIER_STAGES();                                                                               \
   const struct fdtd_site site = fdtd_site_of(work, item, entry.x, entry.y, entry.z)
 
 FW_KERNEL_INLINE real *fdtd_on_shelf(struct fdtd_shelf shelf, struct fdtd_site site, int place, int c) {
@@ -131,13 +136,13 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_tensor_terms(const struct fdtd_listed *
 // Before a pass: the first step's H, and its curl.
 FW_KERNEL_INLINE void fdtd_foresee_h(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_segment);
-  fdtd_shelve(work->midway_h, site, entry.places[0], fdtd_midway_h(site, work->state));
+  fdtd_shelve(work->midway_h, site, entry.places[0], fdtd_midway_h(site, work->state, NULL));
 }
 
 FW_KERNEL_INLINE void fdtd_foresee_curl(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_special);
   const struct fdtd_slopes slopes = fdtd_shelf_slopes(work->midway_h, site, FDTD_E, entry.own, entry.behind);
-  fdtd_shelve(work->curls, site, entry.own, fdtd_coming_curl(site, slopes, work->state, FDTD_E));
+  fdtd_shelve(work->curls, site, entry.own, fdtd_coming_curl(site, slopes, work->state, FDTD_E, NULL));
 }
 
 // Adds to E ahead of time what the first step adds to its plain update.

@@ -28,26 +28,19 @@ FW_INLINE int64_t fdtd_wrap_items(const struct fdtd_wrap *work) {
          (work->axis == 2 ? work->ghost_count : work->layout.size[2]);
 }
 
-// `width` consecutive values: one, or FW_LANES. The imaginary parts lie `part` further on, unless that is 0.
+// `width` consecutive values. The imaginary parts lie `part` further on, unless that is 0.
 FW_KERNEL_INLINE void fdtd_copy_to_ghost(real *to, const real *from, int64_t part, real a, real b,
                                          int width) {
-  if (width == 1) {
-    const real value = *from, imaginary = from[part];
-    *to = part ? a * value - b * imaginary : a * value;
-    if (part)
-      to[part] = a * imaginary + b * value;
-    return;
-  }
-  const lanes value = lanes_load(from), imaginary = lanes_load(from + part);
-  fdtd_store(to, part ? a * value - b * imaginary : a * value);
+  const lanes value = width == 1 ? lanes_of(*from) : lanes_load(from);
+  const lanes imaginary = width == 1 ? lanes_of(from[part]) : lanes_load(from + part);
+  lanes_store(to, part ? a * value - b * imaginary : a * value, width);
   if (part)
-    fdtd_store(to + part, a * imaginary + b * value);
+    lanes_store(to + part, a * imaginary + b * value, width);
 }
 
 FW_KERNEL_INLINE void fdtd_wrap_cells(const struct fdtd_wrap *work, const struct fdtd_ghost *ghost, int axis,
-                                      int x, int y, int z, int64_t part) {
+                                      int x, int y, int z, int64_t part, int width) {
   const struct fdtd_layout *layout = &work->layout;
-  const int width = axis == 0 ? 1 : FW_LANES;
   const int shifts[2] = {ghost->source[0] - ghost->target, ghost->source[1] - ghost->target};
   const real a[2] = {(real)ghost->real_factor[0], (real)ghost->real_factor[1]};
   const real b[2] = {(real)ghost->imaginary_factor[0], (real)ghost->imaginary_factor[1]};
@@ -78,13 +71,16 @@ FW_KERNEL_INLINE void fdtd_wrap_parts(const struct fdtd_wrap *work, int64_t item
                                 : (int)fw_min(first + FDTD_RUN,
                                               axis == 0 ? work->ghost_count
                                                         : fw_round_up(work->layout.size[0], FDTD_SEGMENT));
-  for (int x = first; x < end; x += axis == 0 ? 1 : FW_LANES)
-    if (axis == 0)
-      fdtd_wrap_cells(work, &work->ghosts[x], 0, work->ghosts[x].target, y, z, part);
+  const bool is_shift = FW_LANES >= (int)FDTD_GHOSTS && work->is_shift;
+  for (int x = first; x<end; x += axis> 0 ? FW_LANES : is_shift ? FDTD_GHOSTS : 1)
+    if (axis == 0 && is_shift)
+      fdtd_wrap_cells(work, &work->ghosts[x], 0, work->ghosts[x].target, y, z, part, FDTD_GHOSTS);
+    else if (axis == 0)
+      fdtd_wrap_cells(work, &work->ghosts[x], 0, work->ghosts[x].target, y, z, part, 1);
     else if (axis == 1)
-      fdtd_wrap_cells(work, &work->ghosts[y], 1, x, work->ghosts[y].target, z, part);
+      fdtd_wrap_cells(work, &work->ghosts[y], 1, x, work->ghosts[y].target, z, part, FW_LANES);
     else
-      fdtd_wrap_cells(work, &work->ghosts[z], 2, x, y, work->ghosts[z].target, part);
+      fdtd_wrap_cells(work, &work->ghosts[z], 2, x, y, work->ghosts[z].target, part, FW_LANES);
 }
 
 FW_KERNEL_INLINE void fdtd_wrap(const struct fdtd_wrap *work, int64_t item) {
@@ -117,7 +113,7 @@ FW_KERNEL_INLINE void fdtd_tap_midway(const struct fdtd_tapping *work, int64_t i
   const struct fdtd_site site = {
       &work->layout, {tap.x - tap.x % FW_LANES, tap.y, tap.z}, (int)(item % work->layout.parts)};
   const struct fdtd_vector value =
-      tap.component < 3 ? fdtd_midway_e(site, work->after) : fdtd_midway_h(site, work->before);
+      tap.component < 3 ? fdtd_midway_e(site, work->after) : fdtd_midway_h(site, work->before, NULL);
   FDTD_EACH (c, 3)
     if (c == tap.component % 3)
       ((real *)work->values)[item] = lanes_get(value.of[c], tap.x % FW_LANES);

@@ -152,6 +152,8 @@ static __attribute__((noinline)) void step_row(const struct fdtd_layout *given_l
     STEP_IF(FLAT_Y | IDLE * FDTD_ODD_IDLE);
     STEP_IF(FLAT_Y | PSI_Z | IDLE * FDTD_ODD_IDLE);
     STEP_IF(FLAT_Y | FLAT_Z);
+    STEP_IF(FLAT_Y | FLAT_Z | IDLE * FDTD_EVEN_IDLE);
+    STEP_IF(FLAT_Y | FLAT_Z | IDLE * FDTD_ODD_IDLE);
   default:
     __builtin_unreachable();
   }

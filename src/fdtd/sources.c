@@ -225,7 +225,7 @@ static double share_along_y(const struct fdtd_grid *grid, const struct fdtd_sour
 enum fdtd_idle fdtd_idle_components(const struct fdtd_sources *sources) {
   const struct fdtd_grid *grid = sources->scene->grid;
   const double rounding = 1e-14; // of a mode's share
-  if (!grid->layout.is_flat[1] || grid->layout.is_flat[2])
+  if (!grid->layout.is_flat[1])
     return FDTD_NONE_IDLE;
   bool drives_even = false, drives_odd = false;
   for (const struct fdtd_source *source = sources->list; source < sources->list + sources->count; source++)

@@ -7,7 +7,7 @@
 struct fdtd_pole_store {
   double (*ends)[2][3]; // of each material: minus its first index, and one more than its last
   const void *spread;   // the variable that the scratch holds
-  int64_t ran_errands;  // when the state was saved; they keep the poles of one layer of ghosts alone
+  int64_t lacks_ghosts; // as the state was saved: only increments step the poles of all ghosts
 };
 
 struct pole_variable {
@@ -199,11 +199,11 @@ void fdtd_describe_state(struct fdtd_simulation *simulation, struct fw_contents 
                                         .data = course->energies});
   describe_fields(&simulation->engine, state);
   simulation->poles->spread = NULL;
-  simulation->poles->ran_errands = simulation->engine.runs_errands;
+  simulation->poles->lacks_ghosts = simulation->engine.scheme != FDTD_INCREMENTS;
   if (simulation->scene.materials.current_count > 0)
-    fw_add_array(state, (struct fw_array){"/poles/shallow_ghosts", "1",
-                                          "1 if only the first layer beyond a wall has its poles", FW_INT64,
-                                          .data = &simulation->poles->ran_errands});
+    fw_add_array(state, (struct fw_array){"/poles/lack_ghosts", "1",
+                                          "1 if the poles beyond the walls were not all stepped", FW_INT64,
+                                          .data = &simulation->poles->lacks_ghosts});
   for (int64_t m = 0; m < simulation->scene.materials.count; m++)
     describe_poles(simulation, m, state);
   for (int i = 0; i < simulation->monitors.count; i++) {
@@ -235,7 +235,7 @@ fw_status fdtd_complete_state(struct fdtd_simulation *simulation) {
     const struct pole_variable variable = {simulation, i / 2, i % 2};
     FW_TRY(move_pole(&variable, true));
     FW_TRY(fill_ghosts(&between_ranks, scratch));
-    if (simulation->poles->ran_errands && !engine->runs_errands) {
+    if (simulation->poles->lacks_ghosts && engine->scheme == FDTD_INCREMENTS) {
       FW_TRY(fdtd_start_exchange(&simulation->stepper.ghosts.exchange, scratch));
       FW_TRY(fdtd_finish_ghosts(&simulation->stepper.ghosts, scratch));
     }

@@ -105,6 +105,12 @@ def rich_case(seed):
     return case
 
 
+def filled(case):
+    """So full of a metal that a GPU takes single steps."""
+    sea = {"shape": "box", "center": [0, 0, 0], "size": [100] * 3, "material": "metal"}
+    return {**case, "geometry": [sea, *case["geometry"]]}
+
+
 def assert_close(results, other, tolerance):
     assert results.keys() == other.keys()
     for path, values in results.items():
@@ -134,6 +140,35 @@ def test_coefficients_that_are_not_stored_are_those_of_vacuum(seed, material, ru
     case = random_case(seed)
     case["materials"] = {"only": material} if material else {}
     case["geometry"] = [{**case["geometry"][0], "material": name} for name in case["materials"]]
+    assert_equals_a_plain_loop(case, run, device=device)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 6, 7])
+def test_a_cell_full_of_poles_equals_a_plain_loop(seed, run, device):
+    assert_equals_a_plain_loop(filled(random_case(seed)), run, device=device)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 7])
+def test_a_cell_full_of_poles_is_the_same_on_any_device_and_ranks(seed, run, device):
+    case = filled(rich_case(seed))
+    alone = run(case, device=device)
+    words = ["run", program.case_file(case), "-o", "parts.out", "--device", device]
+    program.fieldwork(*words, "--max-steps", 51, ranks=2, status=75)
+    program.assert_same_bits(alone, program.run(case, "--resume", folder="parts.out", device=device, ranks=3))
+    assert_close(alone, run(case), 1e-12)
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_stiff_poles_equal_a_plain_loop(seed, run, device):
+    case = random_case(seed)
+    case["materials"] = dict.fromkeys(MATERIALS, {"eps": 9, "drude": [{"fp": 12, "gamma": 0.3}]})
+    assert_equals_a_plain_loop(case, run, device=device)
+
+
+@pytest.mark.parametrize("source", [0, 1, 3, 4])
+def test_a_line_with_one_polarization_equals_a_plain_loop(source, run, device):
+    case = {**random_case(5), "bloch": [0, 0, 0]}
+    case |= {"geometry": case["geometry"][:-1], "sources": [case["sources"][source]]}
     assert_equals_a_plain_loop(case, run, device=device)
 
 

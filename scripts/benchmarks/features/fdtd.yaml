@@ -95,7 +95,6 @@ features:
     gpu: [17, 95, 205]
   - name: line, metal film
     best: plane
-    work: [2, /timing/work] # both polarizations
     case: "{config}/fdtd/film.yaml resolution={n} stop.time=30"
     cpu: [101, 317, 1001]
     gpu: [101, 317, 1001]
