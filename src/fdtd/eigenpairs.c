@@ -142,6 +142,29 @@ static void project(const struct fdtd_eigensolver *solver, double *matrix) {
   }
 }
 
+// Without dispersion w^2 times the operator is a parabola in w^2, which three projections fix.
+static void find_matrix(const struct fdtd_eigensolver *solver, double *matrix) {
+  struct fdtd_section *section = solver->section;
+  struct fdtd_basis *basis = solver->basis;
+  const int64_t size = basis->count * basis->count;
+  if (section->is_dispersive) {
+    project(solver, matrix);
+    return;
+  }
+  const double frequency = section->frequency, square = section->w * section->w;
+  for (int k = 2; k >= 0 && basis->projected < basis->count; k--) {
+    fdtd_tune_section(section, frequency * (1 - 0.25 * k));
+    basis->squares[k] = section->w * section->w;
+    project(solver, basis->projections[k] = FW_NEW(solver->arena, double, size));
+  }
+  basis->projected = basis->count;
+  for (int k = 0; k < 3 && size > 0; k++) {
+    const double own = basis->squares[k], a = basis->squares[(k + 1) % 3], b = basis->squares[(k + 2) % 3];
+    add_scaled(matrix, basis->projections[k],
+               own / square * (square - a) * (square - b) / ((own - a) * (own - b)), size);
+  }
+}
+
 // Rayleigh and Ritz. Pairs with a residual are left out, and `right` counts the ones before the first such.
 static fw_status solve_in_basis(const struct fdtd_eigensolver *solver, int count, double *values,
                                 double *vectors, int *right) {
@@ -151,7 +174,7 @@ static fw_status solve_in_basis(const struct fdtd_eigensolver *solver, int count
   const int m = (int)solver->basis->count;
   double *matrix = FW_NEW(&arena, double, m *m), *mixes = FW_NEW(&arena, double, m *m);
   double *found = FW_NEW(&arena, double, 2 * m), *image = FW_NEW(&arena, double, WORK_VECTORS *n + n);
-  project(solver, matrix);
+  find_matrix(solver, matrix);
   if (m > 0 &&
       LAPACKE_dgeev(LAPACK_COL_MAJOR, 'N', 'V', m, matrix, m, found, found + m, NULL, 1, mixes, m) != 0)
     return fw_fail("the mode solver's small eigenproblem did not converge");

@@ -10,6 +10,10 @@
 struct fdtd_basis {
   double **vectors;
   int64_t count;
+
+  // The operator in the span of the first `projected` vectors, at three values of w^2.
+  int64_t projected;
+  double squares[3], *projections[3];
 };
 
 struct fdtd_eigensolver {

@@ -64,11 +64,15 @@ static void combine(const struct fdtd_section *section, struct fdtd_mode *a, str
 // The sign comes from a weight of no symmetry, so that it is the same at other frequencies and ports.
 static void normalize(const struct fdtd_guide *guide, struct fdtd_mode *mode) {
   const struct fdtd_section *section = &guide->section;
-  double moment = 0;
-  for (int64_t i = 0; i < 2 * section->points; i++) {
-    const int64_t row = i % section->points / section->count[0];
-    const double u = (double)(i % section->count[0]) / section->count[0], v = (double)row / section->count[1];
-    moment += mode->e[i] * exp(0.9 * u + 0.7 * v) * (i < section->points ? 1 : 0.8);
+  FW_LOCAL_ARENA(arena);
+  const int64_t width = section->count[0], rows = section->count[1];
+  double moment = 0, *across = FW_NEW(&arena, double, width);
+  for (int64_t i = 0; i < width; i++)
+    across[i] = exp(0.9 * (double)i / (double)width);
+  for (int64_t row = 0; row < 2 * rows; row++) {
+    const double weight = exp(0.7 * (double)(row % rows) / (double)rows) * (row < rows ? 1 : 0.8);
+    for (int64_t i = 0; i < width; i++)
+      moment += mode->e[row * width + i] * across[i] * weight;
   }
   const double power = fdtd_section_overlap(section, mode->e, mode->g, -1) * cos(mode->wave_number / 2) / 2;
   const double scale = copysign(1 / sqrt(fabs(power)), moment);
