@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_DENSE = 96, MOST_DEGREE = 41, MOST_RESTARTS = 500, POWER_STEPS = 40, WORK_VECTORS = 3 };
+enum { MOST_DENSE = 96, MOST_DEGREE = 81, MOST_RESTARTS = 500, POWER_STEPS = 40, WORK_VECTORS = 3 };
 static const double residual_tolerance = 1e-6; // of w^2 eps mu
 
 static double dot(const double *a, const double *b, int64_t count) {
@@ -77,7 +77,7 @@ static struct filter design_filter(struct fw_arena *arena, const struct fdtd_sec
       vector[i] = next[i] / length;
   }
   filter.degree =
-      (int)fmin(2 * sqrt(filter.depth / top), MOST_DEGREE) | 1; // odd, so that what lies deeper stays low
+      (int)fmin(4 * sqrt(filter.depth / top), MOST_DEGREE) | 1; // odd, so that what lies deeper stays low
   return filter;
 }
 
@@ -106,7 +106,7 @@ static fw_status run_arnoldi(struct fdtd_eigensolver *solver, int wanted) {
   double *residual = FW_NEW(&arena, double, n), *vectors = FW_NEW(&arena, double, (int64_t)n *columns);
   double *exchange = FW_NEW(&arena, double, 3 * (int64_t)n), *work = FW_NEW(&arena, double, work_length);
   double *values = FW_NEW(&arena, double, 5 * columns);
-  const double tolerance = 1e-10;
+  const double tolerance = 1e-9;
   a_int settings[11] = {[0] = 1, [2] = MOST_RESTARTS, [6] = 1}, pointers[14] = {0}, request = 0, info = 1;
   fill_start(solver->section, residual);
   for (;;) {
