@@ -8,7 +8,8 @@ FW_INLINE void trace_strip(const struct bh_pixels *task, struct bh_camera *camer
   const int row = (int)(strip / strips),
             screen_row = task->stack.scenes ? bh_turn_to_row(task, row, camera) : row;
   struct bh_intensities sums = {0};
-  for (int64_t column = first; column < fw_min(first + BH_STRIP, task->columns); column += FW_LANES)
+  for (int64_t column = first; column < fw_min(first + BH_STRIP, task->columns);
+       column += bh_vectors_at_once(method) * FW_LANES)
     bh_fill_pixels(task, camera, method, is_plain, row, screen_row, (int)column, &sums);
   double fluxes[2] = {0, 0};
   for (int lane = 0; lane < FW_LANES; lane++) {

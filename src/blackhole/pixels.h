@@ -39,7 +39,23 @@ FW_INLINE struct bh_camera bh_camera_of(const struct bh_pixels *task) {
   return camera;
 }
 
-// The first crossing that lies on the disk. `method` is a constant where this is inlined.
+// Keeps a crossing that lies on the disk as the hit, and returns the rays that may still meet the disk.
+FW_KERNEL_INLINE lane_mask bh_meet_disk(const struct bh_view *view, struct bh_crossing crossing, real order,
+                                        bool is_shown, lane_mask alive, struct bh_hit *hit) {
+  const lanes r = crossing.radius;
+  alive = alive & crossing.exists;
+  if (is_shown) {
+    const lane_mask is_hit = alive & (r >= view->r_in) & (r <= view->r_out);
+    hit->order = lanes_select(is_hit, lanes_of(order), hit->order);
+    hit->radius = lanes_select(is_hit, r, hit->radius);
+    hit->direction = lanes_select(is_hit, crossing.direction, hit->direction);
+  }
+  // Beyond the disk, only a ray that is still closing in can meet it later.
+  return alive & ((r < view->r_in) | ((r > view->r_out) & (crossing.direction > 0)));
+}
+
+// The first crossing that lies on the disk, by any method but BH_PIXEL. `method` is a constant where this is
+// inlined.
 FW_KERNEL_INLINE struct bh_hit bh_trace(const struct bh_pixels *task, const struct bh_camera *camera,
                                         enum bh_method method, const struct bh_ray *ray) {
   const struct bh_view *view = &camera->view;
@@ -52,31 +68,54 @@ FW_KERNEL_INLINE struct bh_hit bh_trace(const struct bh_pixels *task, const stru
 
   const lane_mask escapes = bh_escapes(view, ray);
   const lanes b = bh_impact_parameter(ray);
-  struct bh_path path = bh_path_from_infinity(b);
   struct bh_times times = {bh_first_angle(view, ray, b), lanes_of(REAL(M_PI))};
   if (method == BH_ANALYTIC)
     times = bh_crossing_times(view, ray, alive);
-  lanes time = times.first, stride = times.first, order = lanes_of(0);
+  lanes time = times.first;
+  real order = 0;
   for (uint64_t orders = task->orders; orders && lanes_any(alive); orders >>= 1) {
-    const struct bh_crossing crossing =
-        method == BH_ANALYTIC ? bh_crossing_at(view, ray, time, escapes, alive)
-        : method == BH_PIXEL  ? bh_integrate_to_crossing(&path, stride, task->steps)
-                              : bh_look_up_crossing(&camera->heights, b, time);
-    const lanes r = crossing.radius;
-    alive = alive & crossing.exists;
-    if (orders & 1) {
-      const lane_mask is_hit = alive & (r >= view->r_in) & (r <= view->r_out);
-      hit.order = lanes_select(is_hit, order, hit.order);
-      hit.radius = lanes_select(is_hit, r, hit.radius);
-      hit.direction = lanes_select(is_hit, crossing.direction, hit.direction);
-    }
-    // Beyond the disk, only a ray that is still closing in can meet it later.
-    alive = alive & ((r < view->r_in) | ((r > view->r_out) & (crossing.direction > 0)));
-    stride = times.period;
-    time += stride;
-    order += 1;
+    const struct bh_crossing crossing = method == BH_ANALYTIC
+                                            ? bh_crossing_at(view, ray, time, escapes, alive)
+                                            : bh_look_up_crossing(&camera->heights, b, time);
+    alive = bh_meet_disk(view, crossing, order++, orders & 1, alive, &hit);
+    time += times.period;
   }
   return hit;
+}
+
+// The same by BH_PIXEL, for BH_FLIGHT vectors of rays.
+FW_KERNEL_INLINE void bh_integrate_rays(const struct bh_pixels *task, const struct bh_view *view,
+                                        const struct bh_ray *rays, struct bh_hit *hits) {
+  struct bh_path paths[BH_FLIGHT], earlier[BH_FLIGHT];
+  lanes angles[BH_FLIGHT];
+  lane_mask alive[BH_FLIGHT];
+  FW_UNROLL
+  for (int i = 0; i < BH_FLIGHT; i++) {
+    hits[i] = bh_miss();
+    alive[i] = bh_may_hit(view, &rays[i]);
+  }
+  if (!bh_any_in_flight(alive))
+    return;
+  for (int i = 0; i < BH_FLIGHT; i++) {
+    const lanes b = bh_impact_parameter(&rays[i]);
+    paths[i] = bh_path_from_infinity(b);
+    angles[i] = bh_first_angle(view, &rays[i], b);
+  }
+  bh_scout(view, paths, angles, alive);
+  real order = 0;
+  for (uint64_t orders = task->orders; orders && bh_any_in_flight(alive); orders >>= 1) {
+    FW_UNROLL
+    for (int i = 0; i < BH_FLIGHT; i++)
+      earlier[i] = paths[i];
+    bh_integrate(paths, angles, task->steps);
+    FW_UNROLL
+    for (int i = 0; i < BH_FLIGHT; i++) {
+      alive[i] =
+          bh_meet_disk(view, bh_crossing_of(paths[i], earlier[i]), order, orders & 1, alive[i], &hits[i]);
+      angles[i] = lanes_of(REAL(M_PI));
+    }
+    order++;
+  }
 }
 
 FW_KERNEL_INLINE void bh_sample_circles(const struct bh_pixels *task, int64_t direction, int64_t first) {
@@ -154,38 +193,79 @@ FW_KERNEL_INLINE int bh_turn_to_row(const struct bh_pixels *task, int row, struc
   return row % task->stack.rows_per_scene;
 }
 
+// The vectors of pixels that are filled together.
+FW_INLINE int bh_vectors_at_once(enum bh_method method) {
+  return method == BH_PIXEL ? BH_FLIGHT : 1;
+}
+
+// A vector of pixels, and the mean of their rays so far.
+struct bh_pixel {
+  struct bh_place place;
+  lanes alpha, beta;
+  struct bh_intensities mean;
+};
+
+FW_KERNEL_INLINE struct bh_pixel bh_pixel_at(const struct bh_pixels *task, const struct bh_camera *camera,
+                                             bool is_plain, int row, int screen_row, int column) {
+  struct bh_pixel pixel = {
+      {(int64_t)row * (int)task->columns + column, (int)task->columns - column},
+      camera->center[0] + (lanes_indices() + ((real)column + camera->first_column)) * camera->pixel,
+      lanes_of(camera->center[1] + ((real)screen_row + camera->first_row) * camera->pixel),
+      {lanes_of(0), lanes_of(0)}};
+  if (!is_plain && task->alpha) {
+    pixel.alpha = lanes_load_doubles(task->alpha + column);
+    pixel.beta = lanes_load_doubles(task->beta + column);
+  }
+  return pixel;
+}
+
+FW_KERNEL_INLINE void bh_store_means(const struct bh_pixels *task, const struct bh_pixel *pixel,
+                                     struct bh_intensities *sums) {
+  bh_store(task, BH_LINE, pixel->place, pixel->mean.line);
+  bh_store(task, BH_BOLOMETRIC, pixel->place, pixel->mean.bolometric);
+  const lane_mask is_inside = lanes_indices() < (FW_LANES > 1 ? (real)pixel->place.count : 1);
+  sums->line += lanes_select(is_inside, pixel->mean.line, lanes_of(0));
+  sums->bolometric += lanes_select(is_inside, pixel->mean.bolometric, lanes_of(0));
+}
+
 // Fills the maps from `column` on, and adds the pixels' intensities to `sums`.
 FW_KERNEL_INLINE void bh_fill_pixels(const struct bh_pixels *task, const struct bh_camera *camera,
                                      enum bh_method method, bool is_plain, int row, int screen_row,
                                      int column, struct bh_intensities *sums) {
-  const struct bh_place place = {(int64_t)row * (int)task->columns + column, (int)task->columns - column};
-  lanes alpha = camera->center[0] + (lanes_indices() + ((real)column + camera->first_column)) * camera->pixel;
-  lanes beta = lanes_of(camera->center[1] + ((real)screen_row + camera->first_row) * camera->pixel);
-  if (!is_plain && task->alpha) {
-    alpha = lanes_load_doubles(task->alpha + column);
-    beta = lanes_load_doubles(task->beta + column);
-  }
+  const int vectors = bh_vectors_at_once(method);
+  const int inside = vectors > 1 ? (int)fw_min(vectors, fw_divide_up(task->columns - column, FW_LANES)) : 1;
+  struct bh_pixel pixels[BH_FLIGHT];
+  for (int i = 0; i < vectors; i++) // past the row's end, the first vector again
+    pixels[i] =
+        bh_pixel_at(task, camera, is_plain, row, screen_row, column + (i < inside ? i * FW_LANES : 0));
   const int side = is_plain ? 1 : task->supersample, samples = side * side;
   const int central = is_plain ? 0 : camera->central_sample;
-  struct bh_intensities mean = {lanes_of(0), lanes_of(0)};
   for (int sample = 0, across = 0, up = 0; sample < samples || sample == central; sample++) {
-    const struct bh_ray ray =
-        bh_ray_at(&camera->view,
-                  sample == central ? alpha : alpha + (real)(2 * across + 1 - side) * camera->half_subpixel,
-                  sample == central ? beta : beta + (real)(2 * up + 1 - side) * camera->half_subpixel);
-    const struct bh_hit hit = bh_trace(task, camera, method, &ray);
-    const struct bh_intensities light = bh_shade(task, camera, method, &ray, &hit, place, sample == central);
+    const bool is_central = sample == central;
+    struct bh_ray rays[BH_FLIGHT];
+    struct bh_hit hits[BH_FLIGHT];
+    for (int i = 0; i < vectors; i++) {
+      const lanes alpha = pixels[i].alpha, beta = pixels[i].beta;
+      rays[i] = bh_ray_at(&camera->view,
+                          is_central ? alpha : alpha + (real)(2 * across + 1 - side) * camera->half_subpixel,
+                          is_central ? beta : beta + (real)(2 * up + 1 - side) * camera->half_subpixel);
+    }
+    if (method == BH_PIXEL)
+      bh_integrate_rays(task, &camera->view, rays, hits);
+    else
+      hits[0] = bh_trace(task, camera, method, rays);
     const real weight = is_plain ? 1 : sample < samples ? camera->sample_weight : 0;
-    mean.line += weight * light.line;
-    mean.bolometric += weight * light.bolometric;
+    for (int i = 0; i < inside; i++) {
+      const struct bh_intensities light =
+          bh_shade(task, camera, method, &rays[i], &hits[i], pixels[i].place, is_central);
+      pixels[i].mean.line += weight * light.line;
+      pixels[i].mean.bolometric += weight * light.bolometric;
+    }
     across = across + 1 < side ? across + 1 : 0;
     up += across == 0;
   }
-  bh_store(task, BH_LINE, place, mean.line);
-  bh_store(task, BH_BOLOMETRIC, place, mean.bolometric);
-  const lane_mask is_inside = lanes_indices() < (FW_LANES > 1 ? (real)place.count : 1);
-  sums->line += lanes_select(is_inside, mean.line, lanes_of(0));
-  sums->bolometric += lanes_select(is_inside, mean.bolometric, lanes_of(0));
+  for (int i = 0; i < inside; i++)
+    bh_store_means(task, &pixels[i], sums);
 }
 
 FW_KERNEL_INLINE void bh_add_parts(const struct bh_sums *task, int64_t row, int64_t first) {

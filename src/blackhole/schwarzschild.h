@@ -33,16 +33,65 @@ FW_KERNEL_INLINE lanes bh_impact_parameter(const struct bh_ray *ray) {
   return lanes_normal_sqrt(ray->alpha * ray->alpha + ray->beta * ray->beta);
 }
 
-// Moves the path on by `angle`, which is at most pi.
-FW_KERNEL_INLINE struct bh_crossing bh_integrate_to_crossing(struct bh_path *path, lanes angle, int steps) {
-  const lanes h = angle * (1 / (real)steps), earlier_slope = path->slope;
-  for (int step = 0; step < steps; step++)
-    *path = bh_runge_kutta_step(*path, h);
-  // A path that fell and rises again has been through infinity.
+// Moves BH_FLIGHT paths on by their angles, which are at most pi.
+FW_KERNEL_INLINE void bh_integrate(struct bh_path *paths, const lanes *angles, int steps) {
+  const real share = 1 / (real)steps;
+  for (int step = 0; step < steps; step++) {
+    FW_UNROLL
+    for (int i = 0; i < BH_FLIGHT; i++)
+      paths[i] = bh_runge_kutta_step(paths[i], angles[i] * share);
+  }
+}
+
+// A path that fell and rises again has been through infinity.
+FW_KERNEL_INLINE struct bh_crossing bh_crossing_of(struct bh_path path, struct bh_path earlier) {
   const struct bh_crossing crossing = {
-      (lane_mask)((path->w > 0) & (path->w < REAL(1.5)) & ((earlier_slope > 0) | (path->slope < 0))),
-      3 * lanes_inverse(path->w), path->slope};
+      (lane_mask)((path.w > 0) & (path.w < REAL(1.5)) & ((earlier.slope > 0) | (path.slope < 0))),
+      3 * lanes_inverse(path.w), path.slope};
   return crossing;
+}
+
+FW_KERNEL_INLINE bool bh_any_in_flight(const lane_mask *masks) {
+  lane_mask any = masks[0];
+  FW_UNROLL
+  for (int i = 1; i < BH_FLIGHT; i++)
+    any = any | masks[i];
+  return lanes_any(any);
+}
+
+// At a crossing on the disk, so few steps leave w off by at most 0.0018 of its first slope.
+enum { BH_SCOUTING_STEPS = 6 };
+#define BH_SCOUTING_MARGIN REAL(0.005)
+
+// The photon ring, from b = sqrt 27 to this, magnifies errors, and only it holds orders above 1.
+#define BH_RING_RIM REAL(5.6)
+
+// Takes out of `alive` the rays that a rough integration shows to pass well clear of the disk.
+FW_KERNEL_INLINE void bh_scout(const struct bh_view *view, const struct bh_path *starts,
+                               const lanes *first_angles, lane_mask *alive) {
+  const lanes w_in = 3 * lanes_inverse(lanes_of(view->r_in)),
+              w_out = 3 * lanes_inverse(lanes_of(view->r_out));
+  struct bh_path paths[BH_FLIGHT];
+  lanes angles[BH_FLIGHT];
+  lane_mask is_open[BH_FLIGHT];
+  FW_UNROLL
+  for (int i = 0; i < BH_FLIGHT; i++) {
+    const lane_mask is_ring = (starts[i].slope > 3 / BH_RING_RIM) & (starts[i].slope < REAL(3 / 5.19));
+    paths[i] = starts[i];
+    angles[i] = first_angles[i];
+    is_open[i] = alive[i] & (is_ring == 0);
+    alive[i] = alive[i] & is_ring;
+  }
+  for (int order = 0; order < 2 && bh_any_in_flight(is_open); order++) {
+    bh_integrate(paths, angles, BH_SCOUTING_STEPS);
+    FW_UNROLL
+    for (int i = 0; i < BH_FLIGHT; i++) {
+      const lanes w = paths[i].w, margin = BH_SCOUTING_MARGIN * starts[i].slope;
+      alive[i] = alive[i] | (is_open[i] & (w + margin >= w_out) & (w - margin <= w_in));
+      is_open[i] = is_open[i] & ((w - margin > w_in) | ((w + margin < w_out) & (paths[i].slope > 0)));
+      angles[i] = lanes_of(REAL(M_PI));
+    }
+  }
 }
 
 // The table holds b/r, which would not depend on b in flat space. A path is carried a little past infinity or
