@@ -1,79 +1,87 @@
 // From the rings' samples to line profiles and spectra.
 #pragma once
 
+#include "blackhole/folds.h"
 #include "blackhole/rings.h"
 #include "core/counts.h"
 
 // g across a sample's cell, in bins: `low` plus two uniform spreads, one along the ring and one across it.
 struct bh_spread {
-  double low, wide, narrow;
+  lanes low, wide, narrow;
 };
 
-FW_KERNEL_INLINE double bh_lesser(double a, double b) {
-  return a < b ? a : b;
-}
-
-FW_KERNEL_INLINE double bh_greater(double a, double b) {
-  return a > b ? a : b;
-}
+// Narrower spreads are widened to this, so that one formula serves for all.
+#define BH_LEAST_SPREAD REAL(1e-12)
 
 // Adds the spread of the cell between two neighbors, whose g differ from the sample's by `before` and
 // `after`. Its mean is that of the parabola through the three; on an edge of the disk one of them is the
 // sample itself.
-FW_KERNEL_INLINE void bh_widen(struct bh_spread *spread, double before, double after, bool is_edge) {
-  const double width = fabs(after - before) / 2;
-  spread->low += (before + after) * (is_edge ? 1. / 4 : 1. / 24) - width / 2;
-  spread->narrow = bh_lesser(spread->wide, width);
-  spread->wide = bh_greater(spread->wide, width);
+FW_KERNEL_INLINE void bh_widen(struct bh_spread *spread, lanes before, lanes after, bool is_edge) {
+  const lanes width = lanes_max(lanes_abs(after - before) * REAL(0.5), lanes_of(BH_LEAST_SPREAD));
+  spread->low += (before + after) * (is_edge ? REAL(1. / 4) : REAL(1. / 24)) - width * REAL(0.5);
+  spread->narrow = lanes_min(spread->wide, width);
+  spread->wide = lanes_max(spread->wide, width);
 }
 
-// The share of the cell that lies below an edge.
-FW_KERNEL_INLINE double bh_share_below(const struct bh_spread *spread, double edge) {
-  const double rise = edge - spread->low, fall = spread->wide + spread->narrow - rise;
-  if (rise <= 0 || fall <= 0)
-    return rise > 0;
-  if (rise < spread->narrow)
-    return rise * rise / (2 * spread->wide * spread->narrow);
-  if (fall < spread->narrow)
-    return 1 - fall * fall / (2 * spread->wide * spread->narrow);
-  return (rise - spread->narrow / 2) / spread->wide;
+// The share of the cell that lies below an edge, times the product of its spreads.
+FW_KERNEL_INLINE lanes bh_area_below(const struct bh_spread *spread, real edge) {
+  const lanes zero = lanes_of(0);
+  const lanes reach = lanes_min(lanes_max(edge - spread->low, zero), spread->wide + spread->narrow);
+  const lanes rising = lanes_min(reach, spread->narrow), falling = lanes_max(reach - spread->wide, zero);
+  return (rising * rising - falling * falling) * REAL(0.5) + (reach - rising) * spread->narrow;
+}
+
+// The values from `first` on, of a ring that closes after `count`. Only one may lie beyond an end.
+FW_KERNEL_INLINE lanes bh_load_round(const real *ring, int first, int count) {
+  if (first >= 0 && first + FW_LANES <= count)
+    return lanes_load(ring + first);
+  const lanes at = lanes_indices() + (real)first, length = lanes_of((real)count);
+  return lanes_gather(
+      ring, LANES_CONVERT(lanes_select(at < 0, at + length, lanes_select(at < length, at, at - length)),
+                          int_lanes));
 }
 
 // Each ring has bins of its own, and each of those one thread, so the sums need no atomics and have a fixed
-// order.
+// order. A vector of samples visits every bin that one of them touches.
 FW_KERNEL_INLINE void bh_bin_redshifts(const struct bh_rings *task, int64_t row, int64_t phase) {
   const int ring = (int)(row % task->first_ring[BH_SAMPLED_ORDERS]), stride = BH_BIN_PHASES / BH_PHASE_WIDTH;
   const int order = bh_order_of_ring(task, ring), directions = task->directions.count;
-  const real *g = (const real *)task->shifts + row * directions;
+  const real *shifts = (const real *)task->shifts + row * directions;
   const real *weights = (const real *)task->weights + row * directions;
-  const real *inner = ring > task->first_ring[order] ? g - directions : g;
-  const real *outer = ring + 1 < task->first_ring[order + 1] ? g + directions : g;
+  const real *inner = ring > task->first_ring[order] ? shifts - directions : shifts;
+  const real *outer = ring + 1 < task->first_ring[order + 1] ? shifts + directions : shifts;
   double *photon_flux = task->photon_flux + row * task->columns;
   double *energy_flux = task->energy_flux + row * task->columns;
-  const double bins = (double)task->columns, per_g = 1 / task->bin_width;
+  const real bins = (real)task->columns, per_g = (real)(1 / task->bin_width);
+  const real first_g = (real)task->first_g, half_bin = (real)(task->bin_width / 2);
   double total = 0, outside = 0;
-  for (int k = 0; k < directions; k++) {
-    const double weight = (double)weights[k];
-    if (weight == 0)
+  for (int k = 0; k < directions; k += FW_LANES) {
+    const lanes weight = lanes_load(weights + k), g = lanes_load(shifts + k);
+    if (!lanes_any(weight != 0))
       continue;
-    struct bh_spread spread = {((double)g[k] - task->first_g) * per_g, 0, 0};
-    const int before = k ? k - 1 : directions - 1, after = k + 1 < directions ? k + 1 : 0;
-    bh_widen(&spread, (double)(inner[k] - g[k]) * per_g, (double)(outer[k] - g[k]) * per_g,
-             inner == g || outer == g);
-    bh_widen(&spread, (double)(g[before] - g[k]) * per_g, (double)(g[after] - g[k]) * per_g, false);
-    const double high = spread.low + spread.wide + spread.narrow;
-    int bin = (int)bh_lesser(bh_greater(spread.low, 0), bins);
+    struct bh_spread spread = {(g - first_g) * per_g, lanes_of(0), lanes_of(0)};
+    bh_widen(&spread, (lanes_load(inner + k) - g) * per_g, (lanes_load(outer + k) - g) * per_g,
+             inner == shifts || outer == shifts);
+    bh_widen(&spread, (bh_load_round(shifts, k - 1, directions) - g) * per_g,
+             (bh_load_round(shifts, k + 1, directions) - g) * per_g, false);
+    const lanes high = spread.low + spread.wide + spread.narrow;
+    const lanes density = weight * lanes_inverse(spread.wide * spread.narrow);
+    int bin = (int)bh_least(lanes_min(lanes_max(spread.low, lanes_of(0)), lanes_of(bins)));
+    const int last = (int)-bh_least(-lanes_max(lanes_min(high, lanes_of(bins - 1)), lanes_of(-1)));
     bin += ((int)phase - bin) & (stride - 1);
-    for (double below = bh_share_below(&spread, bin); bin <= high && bin < task->columns; bin += stride) {
-      const double above = bh_share_below(&spread, bin + 1), share = bh_greater(above - below, 0);
-      const double middle = (bh_greater(bin, spread.low) + bh_lesser(bin + 1, high)) / 2;
-      photon_flux[bin] += weight * share;
-      energy_flux[bin] += weight * share * (task->first_g + middle * task->bin_width);
-      below = stride == 1 ? above : bh_share_below(&spread, bin + stride);
+    for (lanes below = bh_area_below(&spread, (real)bin); bin <= last; bin += stride) {
+      const lanes above = bh_area_below(&spread, (real)(bin + 1));
+      const lanes photons = density * lanes_max(above - below, lanes_of(0));
+      const lanes ends =
+          lanes_max(spread.low, lanes_of((real)bin)) + lanes_min(high, lanes_of((real)(bin + 1)));
+      photon_flux[bin] += (double)bh_total(photons);
+      energy_flux[bin] += (double)bh_total(photons * (first_g + ends * half_bin));
+      below = stride == 1 ? above : bh_area_below(&spread, (real)(bin + stride));
     }
-    total += weight * (double)g[k];
-    if (spread.low < 0 || high >= bins)
-      outside += weight * (double)g[k] * (1 - (bh_share_below(&spread, bins) - bh_share_below(&spread, 0)));
+    total += (double)bh_total(weight * g);
+    if (lanes_any((spread.low < 0) | (high >= bins)))
+      outside += (double)bh_total(
+          g * (weight - density * (bh_area_below(&spread, bins) - bh_area_below(&spread, 0))));
   }
   if (phase == 0) {
     task->totals[2 * row] = total;

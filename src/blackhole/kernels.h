@@ -99,7 +99,7 @@ FW_INLINE int bh_bisections(int order) {
 // that of its outer edge, and the rings are sampled along lines from the center of the screen.
 struct bh_rings {
   const struct bh_scene *scenes;
-  struct bh_directions directions; // a multiple of BH_PADDING
+  struct bh_directions directions; // a multiple of BH_FLIGHT_WIDTH
   uint64_t orders;
   int first_ring[BH_SAMPLED_ORDERS + 1];
   bool is_thermal;
@@ -129,6 +129,11 @@ struct bh_sums {
   double scale, *sums;
 };
 
+// Vectors of rays that go through a long chain of operations side by side, since a core would otherwise wait
+// for each result. A GPU has other warps for that.
+#define BH_FLIGHT (FW_LANES > 1 ? 4 : 1)
+#define BH_FLIGHT_WIDTH (BH_FLIGHT * FW_LANES)
+
 // A core adds a run of columns at once; walking down a single one would miss the cache at every step.
 #define BH_SUM_WIDTH (FW_LANES > 1 ? 64 : 1)
 
@@ -141,8 +146,8 @@ struct bh_sums {
   X(sample_circles, bh_pixels, FW_LANES)     /* half the directions x paths */                               \
   X(list_crossings, bh_crossings, FW_LANES)  /* scenes x rays */                                             \
   X(list_orbits, bh_orbits, FW_LANES)        /* scenes x radii */                                            \
-  X(find_edges, bh_rings, FW_LANES)          /* (scenes, orders, 2) x directions */                          \
-  X(sample_rings, bh_rings, FW_LANES)        /* (scenes, rings) x directions */                              \
+  X(find_edges, bh_rings, BH_FLIGHT_WIDTH)   /* (scenes, orders, 2) x directions */                          \
+  X(sample_rings, bh_rings, BH_FLIGHT_WIDTH) /* (scenes, rings) x directions */                              \
   X(bin_redshifts, bh_rings, BH_PHASE_WIDTH) /* (scenes, rings) x phases */                                  \
   X(bin_temperatures, bh_rings, 1)           /* scenes x groups of rings */                                  \
   X(radiate, bh_rings, FW_LANES)             /* scenes x energies */                                         \

@@ -98,18 +98,30 @@ FW_KERNEL_INLINE lanes bh_weierstrass_at_1(lanes g2, lanes g3, lane_mask *alive)
   return x;
 }
 
-// 1/r is a rational function of Weierstrass's function and its slope, which needs no root of the potential.
-// Half the time is the unit here, so that nothing overflows. The last doubling carries the slope along, since
-// a square root would lose it near the turning point.
-FW_KERNEL_INLINE struct bh_crossing bh_crossing_at(const struct bh_view *view, const struct bh_ray *ray,
-                                                   lanes time, lane_mask escapes, lane_mask alive) {
+// A ray's elliptic curve and a point on it, at half of a Mino time. That half is the unit, so that nothing
+// overflows.
+struct bh_curve {
+  lanes unit, A4, B4, C;
+  lanes x;
+  lane_mask alive;
+};
+
+FW_KERNEL_INLINE struct bh_curve bh_curve_at(const struct bh_ray *ray, lanes time, lane_mask alive) {
   const lanes unit = time * REAL(0.5), unit2 = unit * unit;
   const lanes A4 = ray->A * REAL(0.25) * unit2, B4 = ray->B * REAL(0.25) * unit2 * unit;
-  const lanes C = ray->C * unit2 * unit2, A12 = A4 * REAL(1. / 3), B4_squared = B4 * B4;
-  const lanes g2 = 4 * A4 * A12 + C, g3 = A12 * (2 * C - 8 * A12 * A12) - B4_squared;
+  const lanes C = ray->C * unit2 * unit2, A12 = A4 * REAL(1. / 3);
+  const lanes g2 = 4 * A4 * A12 + C, g3 = A12 * (2 * C - 8 * A12 * A12) - B4 * B4;
   const lanes x = bh_weierstrass_at_1(g2, g3, &alive) - A12;
+  const struct bh_curve curve = {unit, A4, B4, C, x, alive};
+  return curve;
+}
 
-  const lanes y_squared = (4 * x * x - C) * (x + A4) + B4_squared, inverse_y = lanes_rsqrt(y_squared);
+// 1/r is a rational function of Weierstrass's function and its slope, which needs no root of the potential.
+// The last doubling carries the slope along, since a square root would lose it near the turning point.
+FW_KERNEL_INLINE struct bh_crossing bh_crossing_on(const struct bh_view *view, struct bh_curve curve,
+                                                   lane_mask escapes) {
+  const lanes unit = curve.unit, A4 = curve.A4, B4 = curve.B4, C = curve.C, x = curve.x;
+  const lanes y_squared = (4 * x * x - C) * (x + A4) + B4 * B4, inverse_y = lanes_rsqrt(y_squared);
   const lanes tangent = ((6 * x + 4 * A4) * x - C * REAL(0.5)) * inverse_y;
   const lanes X = tangent * tangent * REAL(0.25) - 2 * x - A4;
   const lanes Y = y_squared * inverse_y + tangent * (X - x);
@@ -121,8 +133,8 @@ FW_KERNEL_INLINE struct bh_crossing bh_crossing_at(const struct bh_view *view, c
   const lanes inverse = lanes_inverse(per * unit), inverse_unit = per * inverse;
   crossing.radius = r * inverse;
   crossing.direction = 2 * X * inverse_unit * inverse_unit - crossing.radius * crossing.radius;
-  crossing.exists =
-      alive & (y_squared > 0) & (crossing.radius > view->horizon) & (escapes | (crossing.direction > 0));
+  crossing.exists = curve.alive & (y_squared > 0) & (crossing.radius > view->horizon) &
+                    (escapes | (crossing.direction > 0));
   return crossing;
 }
 
@@ -135,7 +147,7 @@ FW_KERNEL_INLINE void bh_list_crossings(const struct bh_crossings *task, int64_t
   const struct bh_times times = bh_crossing_times(&view, &ray, alive);
   for (int n = 0; n < task->count && lanes_any(alive); n++) {
     const lanes time = times.first + (real)n * times.period;
-    const struct bh_crossing crossing = bh_crossing_at(&view, &ray, time, escapes, alive);
+    const struct bh_crossing crossing = bh_crossing_on(&view, bh_curve_at(&ray, time, alive), escapes);
     alive = crossing.exists;
     const lanes radius = lanes_select(alive, crossing.radius, lanes_of(0));
     for (int lane = 0; lane < FW_LANES && first + lane < task->rays; lane++) {

@@ -75,7 +75,7 @@ FW_KERNEL_INLINE struct bh_hit bh_trace(const struct bh_pixels *task, const stru
   real order = 0;
   for (uint64_t orders = task->orders; orders && lanes_any(alive); orders >>= 1) {
     const struct bh_crossing crossing = method == BH_ANALYTIC
-                                            ? bh_crossing_at(view, ray, time, escapes, alive)
+                                            ? bh_crossing_on(view, bh_curve_at(ray, time, alive), escapes)
                                             : bh_look_up_crossing(&camera->heights, b, time);
     alive = bh_meet_disk(view, crossing, order++, orders & 1, alive, &hit);
     time += times.period;

@@ -6,10 +6,6 @@
 #include "blackhole/kernels.h"
 #include "core/lanes_ratios.h"
 
-// Vectors of rays that go through a long chain of operations side by side, since a core would otherwise wait
-// for each result. A GPU has other warps for that.
-enum { BH_FLIGHT = FW_LANES > 1 ? 4 : 1 };
-
 // A scene in the working precision.
 struct bh_view BH_SCENE(real);
 
