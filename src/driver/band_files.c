@@ -171,8 +171,10 @@ static fw_status read_back(struct fw_h5 *file, const struct fw_sheet *sheet, con
   const struct fw_slab mine = fw_slab_of(sheet->rows_settled, 1, fw_rank(), fw_ranks());
   if (layer->fits_name)
     FW_TRY(fw_fits_checksum_rows(&layer->fits_file, mine, checksum));
+  if (!layer->path)
+    return FW_OK;
   char *values = FW_NEW(&arena, char, most_rows *row_bytes);
-  for (int64_t row = 0; layer->path && row < mine.count; row += most_rows)
+  for (int64_t row = 0; row < mine.count; row += most_rows)
     FW_TRY(move_rows(file, sheet, layer,
                      (struct fw_slab){mine.first + row, fw_min(most_rows, mine.count - row)}, NULL, values,
                      checksum));
