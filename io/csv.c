@@ -1,16 +1,16 @@
 #include "io/csv.h"
 
-#include "core/counts.h"
+#include "core/slab.h"
+#include "io/decimal.h"
 #include "io/files.h"
 #include "io/text.h"
 
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_ROWS = 2048, BLOCKS_AT_ONCE = 64, MOST_NUMBER_BYTES = 24 };
+enum { BLOCK_ROWS = 2048 };
 
 static char *put_text(char *to, const char *text) {
   double number = 0;
@@ -30,63 +30,84 @@ static char *put_cell(char *to, const struct fw_csv_column *column, int64_t row)
   if (column->element == FW_STRING)
     return put_text(to, ((const char *const *)column->values)[row]);
   if (column->element != FW_FLOAT64)
-    return to + snprintf(to, MOST_NUMBER_BYTES, "%ld",
+    return to + snprintf(to, FW_DECIMAL_ROOM, "%ld",
                          column->element == FW_INT64 ? ((const int64_t *)column->values)[row]
                                                      : ((const int32_t *)column->values)[row]);
   const double value = ((const double *)column->values)[row];
-  return isnan(value) ? to : to + strfromd(to, MOST_NUMBER_BYTES, "%.12g", value);
+  return isnan(value) ? to : fw_print_decimal(to, value);
 }
 
-static struct fw_span format_rows(struct fw_arena *arena, const struct fw_csv_column *columns,
-                                  int column_count, int64_t first, int64_t end) {
-  size_t most = 0;
-  for (int column = 0; column < column_count; column++)
-    for (int64_t row = first; row < end; row++)
-      most += MOST_NUMBER_BYTES + (columns[column].element == FW_STRING
-                                       ? 2 * strlen(((const char *const *)columns[column].values)[row])
-                                       : 0);
-  char *text = FW_NEW(arena, char, most), *to = text;
-  for (int64_t row = first; row < end; row++)
-    for (int column = 0; column < column_count; column++) {
-      to = put_cell(to, &columns[column], row);
-      *to++ = column + 1 < column_count ? ',' : '\n';
-    }
-  return (struct fw_span){text, (size_t)(to - text)};
+// One thread's, for block after block.
+struct buffer {
+  struct fw_arena *arena;
+  char *text;
+  size_t room;
+};
+
+static size_t most_bytes(const struct fw_csv_table *table, struct fw_slab rows) {
+  size_t most = (size_t)(rows.count * table->column_count) * FW_DECIMAL_ROOM;
+  for (const struct fw_csv_column *column = table->columns; column < table->columns + table->column_count;
+       column++)
+    for (int64_t row = rows.first; column->element == FW_STRING && row < rows.first + rows.count; row++)
+      most += 2 * strlen(((const char *const *)column->values)[row]);
+  return most;
 }
 
-// Printing numbers is the slow part, so threads share it.
-static fw_status write_blocks(int descriptor, const char *path, const struct fw_csv_column *columns,
-                              int column_count, int64_t first, int64_t rows, int64_t *offset) {
-  const int64_t count = fw_min(BLOCKS_AT_ONCE, fw_divide_up(rows - first, BLOCK_ROWS));
-  struct fw_arena arenas[BLOCKS_AT_ONCE] = {0};
-  struct fw_span blocks[BLOCKS_AT_ONCE];
-#pragma omp parallel for schedule(dynamic) if (count > 1)
-  for (int64_t i = 0; i < count; i++)
-    blocks[i] = format_rows(&arenas[i], columns, column_count, first + i * BLOCK_ROWS,
-                            fw_min(first + (i + 1) * BLOCK_ROWS, rows));
-  fw_status status = FW_OK;
-  for (int64_t i = 0; i < count; i++) {
-    status =
-        status == FW_OK ? fw_write_at(descriptor, path, blocks[i].start, blocks[i].length, *offset) : status;
-    *offset += (int64_t)blocks[i].length;
-    fw_arena_free(&arenas[i]);
+static size_t format_rows(const struct fw_csv_table *table, struct fw_slab rows, struct buffer *buffer) {
+  const size_t most = most_bytes(table, rows);
+  if (!buffer->text || most > buffer->room) {
+    buffer->room = 2 * most;
+    buffer->text = FW_NEW(buffer->arena, char, buffer->room);
   }
-  fw_start_writeback(descriptor);
-  return status;
+  char *to = buffer->text;
+  for (int64_t row = rows.first; row < rows.first + rows.count; row++)
+    for (int column = 0; column < table->column_count; column++) {
+      to = put_cell(to, &table->columns[column], row);
+      *to++ = column + 1 < table->column_count ? ',' : '\n';
+    }
+  return (size_t)(to - buffer->text);
 }
 
-fw_status fw_write_csv(const char *path, const struct fw_csv_column *columns, int column_count,
-                       int64_t rows) {
+// Threads take turns at writing their blocks, and print the next ones meanwhile.
+static fw_status write_rows(int descriptor, const char *path, const struct fw_csv_table *table,
+                            int64_t offset, struct fw_errand errand) {
+  FW_LOCAL_ARENA(arena);
+  const char *failure = NULL;
+  fw_status status = FW_OK;
+#pragma omp parallel if (table->rows > BLOCK_ROWS)
+  {
+    FW_LOCAL_ARENA(own);
+    struct buffer buffer = {&own};
+#pragma omp master
+    status = errand.run ? errand.run(errand.context) : FW_OK;
+#pragma omp for ordered schedule(dynamic)
+    for (int64_t first = 0; first < table->rows; first += BLOCK_ROWS) {
+      const size_t bytes =
+          format_rows(table, (struct fw_slab){first, fw_min(BLOCK_ROWS, table->rows - first)}, &buffer);
+      bool is_writeback_due = false;
+#pragma omp ordered
+      {
+        if (!failure && fw_write_at(descriptor, path, buffer.text, bytes, offset) != FW_OK)
+          failure = fw_format(&arena, "%s", fw_message()); // which is this thread's own
+        is_writeback_due = offset % FW_WRITEBACK_BYTES + (int64_t)bytes >= FW_WRITEBACK_BYTES;
+        offset += (int64_t)bytes;
+      }
+      if (is_writeback_due)
+        fw_start_writeback(descriptor);
+    }
+  }
+  return status == FW_OK && failure ? fw_fail("%s", failure) : status;
+}
+
+fw_status fw_write_csv(const char *path, const struct fw_csv_table *table, struct fw_errand meanwhile) {
   FW_LOCAL_ARENA(arena);
   const char *part = fw_part_path(&arena, path), *header = "";
-  for (int column = 0; column < column_count; column++)
-    header =
-        fw_format(&arena, "%s%s%c", header, columns[column].name, column + 1 < column_count ? ',' : '\n');
+  for (int column = 0; column < table->column_count; column++)
+    header = fw_format(&arena, "%s%s%c", header, table->columns[column].name,
+                       column + 1 < table->column_count ? ',' : '\n');
   int descriptor = -1;
-  int64_t offset = (int64_t)strlen(header);
   FW_TRY(fw_open_file(&arena, part, O_WRONLY | O_CREAT | O_TRUNC, &descriptor));
-  FW_TRY(fw_write_at(descriptor, part, header, (size_t)offset, 0));
-  for (int64_t first = 0; first < rows; first += (int64_t)BLOCKS_AT_ONCE * BLOCK_ROWS)
-    FW_TRY(write_blocks(descriptor, part, columns, column_count, first, rows, &offset));
+  FW_TRY(fw_write_at(descriptor, part, header, strlen(header), 0));
+  FW_TRY(write_rows(descriptor, part, table, (int64_t)strlen(header), meanwhile));
   return fw_rename_durably(part, path);
 }

@@ -4,6 +4,7 @@
 #include "io/files.h"
 #include "io/hdf5_scoped.h"
 
+#include <fcntl.h>
 #include <hdf5_hl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,6 +154,15 @@ fw_status fw_h5_create(const char *path, const struct fw_contents *contents) {
 fw_status fw_h5_extend(const char *path, const struct fw_contents *contents) {
   FW_TRY(fw_barrier()); // every rank has closed it
   return FW_ON_RANK_0(lay_out(path, contents, false));
+}
+
+fw_status fw_h5_extend_alone(const char *path, const struct fw_contents *contents) {
+  FW_LOCAL_ARENA(arena);
+  int descriptor = -1;
+  FW_TRY(lay_out(path, contents, false));
+  FW_TRY(fw_open_file(&arena, path, O_RDONLY, &descriptor));
+  fw_start_writeback(descriptor);
+  return FW_OK;
 }
 
 fw_status fw_h5_open_together(struct fw_h5 *file, const char *path) {

@@ -20,6 +20,9 @@ fw_status fw_h5_extend(const char *path,
 fw_status fw_h5_open_together(struct fw_h5 *file, const char *path);
 fw_status fw_h5_flush(struct fw_h5 *file); // to the disk
 
+// For rank 0, while no rank has the file open. It also starts the file on its way to the disk.
+fw_status fw_h5_extend_alone(const char *path, const struct fw_contents *contents);
+
 bool fw_is_hdf5(const char *path);
 
 // For reading, by this rank alone.

@@ -203,10 +203,12 @@ static fw_status choose_layout(const struct line *lines, int64_t count, const ch
 // Leaves out comments, and rows that are empty or hold only separators.
 static int64_t collect_lines(struct fw_arena *arena, const char *text, struct line **lines) {
   int64_t count = 0;
-  struct fw_lines counter = {.rest = text};
-  while (fw_next_line(&counter))
-    continue;
-  *lines = FW_NEW(arena, struct line, counter.number);
+  int64_t most = 1;
+  const size_t length = strlen(text);
+#pragma omp parallel for simd reduction(+ : most) if (parallel : length > 100 * FEWEST_SHARED_ROWS)
+  for (size_t at = 0; at < length; at++)
+    most += (text[at] == '\n') | ((text[at] == '\r') & (text[at + 1] != '\n'));
+  *lines = FW_NEW(arena, struct line, most);
   for (struct fw_lines reader = {.rest = text}; fw_next_line(&reader);) {
     const struct fw_span trimmed = fw_trim(reader.line);
     if (strspn(trimmed.start, " \t,;") < trimmed.length && !starts_comment(trimmed.start))

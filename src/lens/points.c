@@ -3,7 +3,6 @@
 #include "lens/layers.h"
 
 #include <math.h>
-#include <string.h>
 
 static fw_status compute(void *context, const struct fw_band *band) {
   const struct lens_points *points = context;
@@ -55,28 +54,27 @@ struct lens_points *lens_points_plan(struct fw_arena *arena, const struct lens_m
   return points;
 }
 
-static fw_status upload_column(const struct lens_points *points, const double **on_device,
-                               const double *values) {
-  FW_LOCAL_ARENA(arena);
-  const size_t count = (size_t)points->catalog.count,
-               padded = (size_t)fw_round_up(points->catalog.count, LENS_POINT_BLOCK);
-  return fw_device_upload(points->device, on_device,
-                          memcpy(FW_NEW(&arena, double, padded), values, count * sizeof *values),
-                          padded * sizeof *values);
+static fw_status upload_column(const struct lens_points *points, struct fw_stream *stream,
+                               const double **on_device, const double *values) {
+  const size_t padded = (size_t)fw_round_up(points->catalog.count, LENS_POINT_BLOCK);
+  FW_TRY(fw_device_allocate(points->device, on_device, padded * sizeof *values));
+  FW_TRY(fw_stream_copy(stream, (void *)*on_device, values, (size_t)points->catalog.count * sizeof *values));
+  return fw_stream_wait(stream);
 }
 
 fw_status lens_points_create(struct lens_points *points) {
   struct lens_point_list *list = &points->on_device;
+  struct fw_stream *stream = NULL;
   list->term_count = points->terms.count;
+  FW_TRY(fw_stream_create(points->device, &stream));
   FW_TRY(fw_device_upload(points->device, &list->terms, points->terms.terms,
                           (size_t)list->term_count * sizeof *list->terms));
-  FW_TRY(upload_column(points, &list->x, points->catalog.x));
-  FW_TRY(upload_column(points, &list->y, points->catalog.y));
-  return upload_column(points, &list->nearness, points->nearness);
+  FW_TRY(upload_column(points, stream, &list->x, points->catalog.x));
+  FW_TRY(upload_column(points, stream, &list->y, points->catalog.y));
+  return upload_column(points, stream, &list->nearness, points->nearness);
 }
 
 void lens_points_describe(const struct lens_points *points, struct fw_contents *results) {
-  lens_catalog_describe(&points->catalog, "/points", results);
   fw_add_integer(results, "/points", "rows_in_front", points->in_front);
   fw_add_integer(results, "/points", "rows_without_redshift", points->without_redshift);
 }

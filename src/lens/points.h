@@ -21,5 +21,5 @@ struct lens_points *lens_points_plan(struct fw_arena *arena, const struct lens_m
                                      unsigned quantities, struct fw_sheet *sheet);
 fw_status lens_points_create(struct lens_points *points);
 
-// The catalog's own columns, and the counts.
+// The counts. The catalog's own columns are stored while points.csv is written.
 void lens_points_describe(const struct lens_points *points, struct fw_contents *results);

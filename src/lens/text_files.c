@@ -37,9 +37,13 @@ static fw_status add_streamed(struct table *table, struct fw_h5 *file, const str
   return fw_h5_read(file, layer->path, FW_FLOAT64, &(struct fw_box){.count = {table->rows}}, values);
 }
 
+static const char *results_part(struct fw_arena *arena, const struct lens *self) {
+  return fw_part_path(arena, fw_folder_file(self->job->folder, FW_RESULTS));
+}
+
 static fw_status add_point_sheets(struct table *table, const struct lens *self) {
   struct fw_h5 file;
-  FW_TRY(fw_h5_open(&file, fw_part_path(table->arena, fw_folder_file(self->job->folder, FW_RESULTS))));
+  FW_TRY(fw_h5_open(&file, results_part(table->arena, self)));
   for (const struct fw_sheet *sheet = self->job->bands.sheets; sheet; sheet = sheet->next)
     for (const struct fw_layer *layer = sheet->layers;
          !sheet->columns && layer < sheet->layers + sheet->layer_count; layer++)
@@ -67,25 +71,59 @@ static void add_sky(struct table *table, const struct lens_reference *reference)
       return;
   }
   double *ra = FW_NEW(table->arena, double, table->rows), *dec = FW_NEW(table->arena, double, table->rows);
-  for (int64_t row = 0; x && y && row < table->rows; row++)
+#pragma omp parallel for if (table->rows > 1000)
+  for (int64_t row = 0; row < (x && y ? table->rows : 0); row++)
     lens_frame_to_sky(reference, x[row], y[row], &ra[row], &dec[row]);
   add(table, "ra", FW_FLOAT64, ra);
   add(table, "dec", FW_FLOAT64, dec);
 }
 
 // NAME.csv holds the group /NAME.
-static fw_status write_table(const struct lens *self, const struct fw_contents *results, const char *name,
-                             const char *path) {
-  FW_LOCAL_ARENA(arena);
-  struct table table = {&arena};
-  add_group(&table, results, fw_format(&arena, "/%.*s", (int)strcspn(name, "."), name));
+static struct table gather_table(struct fw_arena *arena, const struct lens *self,
+                                 const struct fw_contents *results, const char *name) {
+  struct table table = {arena};
+  add_group(&table, results, fw_format(arena, "/%.*s", (int)strcspn(name, "."), name));
   if (strcmp(name, "images.csv") == 0 && self->sources->catalog.ids)
     add_source_ids(&table, self->sources);
   if (self->model.setting.reference.is_set)
     add_sky(&table, &self->model.setting.reference);
+  return table;
+}
+
+static fw_status write_table(const char *path, struct table table, struct fw_errand meanwhile) {
+  return fw_write_csv(path, &(struct fw_csv_table){table.columns, (int)table.column_count, table.rows},
+                      meanwhile);
+}
+
+struct addition {
+  const char *path;
+  struct fw_contents contents;
+};
+
+static fw_status add_to_results(void *context) {
+  const struct addition *addition = context;
+  return fw_h5_extend_alone(addition->path, &addition->contents);
+}
+
+// HDF5 takes as long to store a catalog's ids as all threads take to print the table, so the two go together.
+static fw_status write_points(const struct lens *self, const char *name, const char *path) {
+  FW_LOCAL_ARENA(arena);
+  struct addition catalog = {results_part(&arena, self), {.arena = &arena}};
+  lens_catalog_describe(&self->points->catalog, "/points", &catalog.contents);
+  struct table table = gather_table(&arena, self, &catalog.contents, name);
+  FW_TRY(add_point_sheets(&table, self));
+  return write_table(path, table, (struct fw_errand){add_to_results, &catalog});
+}
+
+static fw_status write_file(const struct lens *self, const struct fw_contents *results, const char *name,
+                            const char *path) {
+  FW_LOCAL_ARENA(arena);
   if (strcmp(name, "points.csv") == 0)
-    FW_TRY(add_point_sheets(&table, self));
-  return fw_write_csv(path, table.columns, (int)table.column_count, table.rows);
+    return write_points(self, name, path);
+  if (strstr(name, ".csv"))
+    return write_table(path, gather_table(&arena, self, results, name), (struct fw_errand){0});
+  return lens_write_regions(path, &self->lines, &self->model.setting.reference,
+                            strcmp(name, "caustics.reg") == 0);
 }
 
 const char *const *lens_text_file_names(const struct lens *self) {
@@ -109,10 +147,7 @@ fw_status lens_write_text_files(const struct lens *self, const struct fw_content
   for (const char *const *name = self->job->plan.files; *name; name++) {
     const char *path = NULL;
     FW_TRY(fw_folder_claim(self->job->folder, *name, &path));
-    FW_TRY(FW_ON_RANK_0(strstr(*name, ".csv")
-                            ? write_table(self, results, *name, path)
-                            : lens_write_regions(path, &self->lines, &self->model.setting.reference,
-                                                 strcmp(*name, "caustics.reg") == 0)));
+    FW_TRY(FW_ON_RANK_0(write_file(self, results, *name, path)));
   }
   return FW_OK;
 }
