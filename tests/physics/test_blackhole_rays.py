@@ -116,6 +116,26 @@ def test_runge_kutta_is_of_fourth_order(run, device):
     np.testing.assert_allclose(-np.diff(np.log2(np.array(errors)[:, 1:]), axis=0), 4, atol=0.1)
 
 
+@pytest.mark.parametrize(("r_in", "r_out"), [(6, 6.02), (6, 40), (300, 301), (6, 1e6)])
+def test_integration_skips_no_ray_that_hits(run, device, r_in, r_out):
+    """Thin rings and the photon ring, where the rough first pass has least room for error."""
+    random = np.random.default_rng(5)
+    b = np.concatenate(
+        [
+            np.sqrt(27) + 10 ** random.uniform(-5, 0.5, 20001),
+            r_out * 10 ** random.uniform(-3, 0, 20000),
+            random.uniform(0, r_out + 2, 60000),
+        ]
+    )
+    turn = random.uniform(0, 2 * np.pi, len(b))
+    points = points_file(b * np.cos(turn), b * np.sin(turn))
+    rays = case(0, [0, 35, 70, 89], {"r_in": r_in, "r_out": r_out}, points=points)
+    exact, found = (run(rays, *keys, device=device) for keys in ([], ["method=pixel", "steps=1024"]))
+    assert np.count_nonzero(exact["points/order"] == 0) > 200
+    assert np.count_nonzero(exact["points/order"] == 1) > 0
+    assert np.array_equal(found["points/order"], exact["points/order"])
+
+
 @pytest.mark.parametrize("precision", ["double", "single"])
 @pytest.mark.parametrize(
     ("method", "limits"),
