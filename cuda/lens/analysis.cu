@@ -1,8 +1,8 @@
 // The GPU's table of analysis kernels.
 #include "cuda/core/status.h"
+#include "cuda/lens/selection.cuh"
 #include "cuda/lens/shares.cuh"
 #include "lens/disc_bounds.h"
-#include "lens/statistics.h"
 
 enum { THREADS = 128 };
 
@@ -23,9 +23,12 @@ static fw_status bound_discs(fw_stream *stream, const lens_disc_list *list) {
 
 static __global__ void summarise_each_place(const __grid_constant__ lens_sample_window window) {
   const int64_t place = (int64_t)blockIdx.x * THREADS + threadIdx.x;
-  if (place < window.rows * window.columns)
-    lens_store_summary(&window, window.values + place, window.sample_step, place / window.columns,
-                       place % window.columns, 1);
+  if (place >= window.rows * window.columns)
+    return;
+  lanes statistics[LENS_STATISTICS];
+  lens_set_moments(window.values + place, window.sample_step, window.samples, statistics);
+  select_percentiles(window.values + place, window.sample_step, window.samples, statistics);
+  lens_store_statistics(&window, statistics, place / window.columns, place % window.columns, 1);
 }
 
 static fw_status summarise(fw_stream *stream, const lens_sample_window *window) {

@@ -13,21 +13,50 @@ static fw_status bound_discs(struct fw_stream *stream, const struct lens_disc_li
   return FW_OK;
 }
 
+// Batcher's merge exchange, whose comparisons do not depend on the values, so that it sorts every lane at
+// once.
+static void sort_lanes(real *values, int64_t count) {
+  int64_t top = 1;
+  while (2 * top < count)
+    top *= 2;
+  for (int64_t run = top; run > 0; run /= 2)
+    for (int64_t span = top, first = 0, distance = run; distance > 0;
+         distance = span - run, span /= 2, first = run)
+      for (int64_t i = first; i + distance < count; i += (i + 1) & (run - 1) ? 1 : run + 1) {
+        real *low = values + i * FW_LANES, *high = low + distance * FW_LANES;
+        const lanes one = lanes_load(low), other = lanes_load(high);
+        lanes_store(low, lanes_select(one < other, one, other), FW_LANES);
+        lanes_store(high, lanes_select(one < other, other, one), FW_LANES);
+      }
+}
+
+static void summarise_lanes(real *values, int64_t samples, lanes *statistics) {
+  lens_set_moments(values, FW_LANES, samples, statistics);
+  sort_lanes(values, samples);
+  for (int i = 0; i < LENS_PERCENTILES; i++) {
+    const int64_t below = (int64_t)lens_rank_of(i, samples), above = fw_min(below + 1, samples - 1);
+    lens_set_percentile(i, samples, lanes_load(values + below * FW_LANES),
+                        lanes_load(values + above * FW_LANES), statistics);
+  }
+}
+
 // Each place's values are read many times, so they are first gathered into the cache.
 static fw_status summarise(struct fw_stream *stream, const struct lens_sample_window *window) {
   const int64_t vectors = fw_divide_up(window->columns, FW_LANES);
 #pragma omp parallel
   {
     FW_LOCAL_ARENA(arena);
-    real *gathered = FW_NEW(&arena, real, window->samples * FW_LANES);
+    real *gathered = FW_NEW(&arena, real, (window->samples + 1) * FW_LANES);
+    gathered += -(uintptr_t)gathered % sizeof(lanes) / sizeof(real); // so that no vector straddles two lines
 #pragma omp for schedule(dynamic, 8)
     for (int64_t vector = 0; vector < window->rows * vectors; vector++) {
       const int64_t row = vector / vectors, column = vector % vectors * FW_LANES;
       for (int64_t sample = 0; sample < window->samples; sample++)
         memcpy(gathered + sample * FW_LANES,
                window->values + sample * window->sample_step + row * window->columns + column, sizeof(lanes));
-      lens_store_summary(window, gathered, FW_LANES, row, column,
-                         (int)fw_min(FW_LANES, window->columns - column));
+      lanes statistics[LENS_STATISTICS];
+      summarise_lanes(gathered, window->samples, statistics);
+      lens_store_statistics(window, statistics, row, column, (int)fw_min(FW_LANES, window->columns - column));
     }
   }
   return FW_OK;

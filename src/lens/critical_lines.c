@@ -125,24 +125,25 @@ static fw_status polish(const struct lens_map *map, double nearness, const struc
     roots[i] = (struct root){{0, 1}, {NAN, NAN}, 0.5, -1};
     active[i] = i;
   }
-  for (int step = 0; step < MOST_POLISHING_STEPS && count > 0; step++) {
-    for (int64_t k = 0; k < count; k++) {
+  for (int64_t step = 0, left = count; step < MOST_POLISHING_STEPS && left > 0; step++) {
+#pragma omp parallel for if (left > LENS_FEWEST_SHARED_SITES)
+    for (int64_t k = 0; k < left; k++) {
       const struct lens_crossing *edge = &crossings[active[k]];
       const double x = map->axes[0][edge->negative[0]], y = map->axes[1][edge->negative[1]],
                    share = roots[active[k]].trial;
       trials[k] = (struct lens_site){x + share * (map->axes[0][edge->positive[0]] - x),
                                      y + share * (map->axes[1][edge->positive[1]] - y), nearness};
     }
-    FW_TRY(lens_probe_sites(probe, trials, count, false));
+    FW_TRY(lens_probe_sites(probe, trials, left, LENS_HESSIAN_ALONE));
     int64_t kept = 0;
-    for (int64_t k = 0; k < count; k++) {
+    for (int64_t k = 0; k < left; k++) {
       sites[active[k]] = trials[k];
       if (!narrow(&roots[active[k]], lens_site_determinant(&trials[k])))
         active[kept++] = active[k];
     }
-    count = kept;
+    left = kept;
   }
-  return FW_OK;
+  return lens_probe_sites(probe, sites, count, LENS_ALL_FIELDS);
 }
 
 fw_status lens_find_lines(struct fw_arena *arena, struct lens_line_finder *finder,

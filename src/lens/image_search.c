@@ -222,7 +222,7 @@ static fw_status take_batch(struct lens_probe *probe, struct search *searches, i
                                         M_SQRT2 * square->half_width});
     }
   }
-  FW_TRY(lens_probe_compute(probe, batch.count, true));
+  FW_TRY(lens_probe_compute(probe, batch.count, LENS_FIELDS_AND_BOUNDS));
 #pragma omp parallel for schedule(static, 1) if (batch.count > LENS_FEWEST_SHARED_SITES)
   for (struct search *shared = searches; shared < searches + count; shared++) {
     struct search search = *shared; // whose neighbors other threads write to

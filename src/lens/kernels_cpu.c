@@ -258,14 +258,14 @@ static fw_status redo_pixels(struct fw_stream *stream, const struct lens_pass *p
   return FW_OK;
 }
 
-static void fill_point_block(const struct lens_point_list *list, int64_t first) {
+static void fill_point_block(const struct lens_point_list *list, int wants, int64_t first) {
   const int vectors = (int)fw_divide_up(fw_min(LENS_POINT_BLOCK, list->count - first), FW_LANES);
   const double *nearness = list->nearness + first;
   struct batch plane;
   struct lens_sum sums[LIST_VECTORS] = {0};
   load_batch(&plane, list->x + first, list->y + first, vectors);
   for (const struct lens_term *term = list->terms; term < list->terms + list->term_count; term++) {
-    add_term(term, LENS_EVERYTHING, vectors, &plane);
+    add_term(term, wants, vectors, &plane);
     for (int i = 0; term->ends_plane && i < vectors; i++)
       lens_move_plane(&plane.sums[i], lens_term_ratio(term, lanes_load(nearness + i * FW_LANES)), &sums[i]);
   }
@@ -277,9 +277,12 @@ static void fill_point_block(const struct lens_point_list *list, int64_t first) 
 }
 
 static fw_status fill_points(struct fw_stream *stream, const struct lens_point_list *list) {
+  int wants = 0;
+  for (int quantity = 0; quantity < LENS_QUANTITIES; quantity++)
+    wants |= list->outputs.to[quantity] ? lens_quantity_wants(quantity) : 0;
 #pragma omp parallel for schedule(dynamic)
   for (int64_t first = 0; first < list->count; first += LENS_POINT_BLOCK)
-    fill_point_block(list, first);
+    fill_point_block(list, wants, first);
   return FW_OK;
 }
 

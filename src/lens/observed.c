@@ -11,7 +11,7 @@ static fw_status trace_back(struct fw_arena *arena, const struct lens_observed *
   for (int64_t i = 0; i < observed->count; i++)
     sites[i] =
         (struct lens_site){observed->x[i], observed->y[i], prediction->sources[observed->family[i]].nearness};
-  FW_TRY(lens_probe_sites(probe, sites, observed->count, false));
+  FW_TRY(lens_probe_sites(probe, sites, observed->count, LENS_ALL_FIELDS));
   for (int64_t i = 0; i < observed->count; i++) {
     const double images = (double)observed->families[observed->family[i]].images;
     prediction->sources[observed->family[i]].x += (sites[i].x - sites[i].alpha_x) / images;

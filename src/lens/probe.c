@@ -105,7 +105,7 @@ fw_status lens_probe_load(struct lens_probe *probe, const struct lens_model *mod
   return fw_stream_wait(probe->stream);
 }
 
-static fw_status launch(struct lens_probe *probe, int64_t count, int64_t step, bool with_bounds) {
+static fw_status launch(struct lens_probe *probe, int64_t count, int64_t step, enum lens_answer answer) {
   const enum fw_instructions instructions = probe->device->instructions;
   double *column = probe->on_device;
   probe->discs.count = probe->points.count = count;
@@ -113,14 +113,16 @@ static fw_status launch(struct lens_probe *probe, int64_t count, int64_t step, b
   probe->discs.y = probe->points.y = column + step;
   probe->discs.nearness = probe->points.nearness = column + 2 * step;
   probe->discs.radius = column + 3 * step;
-  for (int field = 0; field < FIELDS; field++)
-    probe->points.outputs.to[fields[field]] = column + (QUESTIONS + field) * step;
+  for (int field = 0; field < FIELDS; field++) {
+    const bool is_asked = answer != LENS_HESSIAN_ALONE || lens_quantity_wants(fields[field]) == LENS_HESSIAN;
+    probe->points.outputs.to[fields[field]] = is_asked ? column + (QUESTIONS + field) * step : NULL;
+  }
   probe->discs.slack = column + (QUESTIONS + FIELDS) * step;
   probe->discs.curvature = probe->discs.slack + step;
   FW_TRY(FW_PICK_KERNELS(lens_kernels, instructions, FW_DOUBLE)->fill_points(probe->stream, &probe->points));
-  return with_bounds ? FW_PICK_KERNELS(lens_analysis_kernels, instructions, FW_DOUBLE)
-                           ->bound_discs(probe->stream, &probe->discs)
-                     : FW_OK;
+  return answer == LENS_FIELDS_AND_BOUNDS ? FW_PICK_KERNELS(lens_analysis_kernels, instructions, FW_DOUBLE)
+                                                ->bound_discs(probe->stream, &probe->discs)
+                                          : FW_OK;
 }
 
 static int64_t column_step(int64_t count) {
@@ -142,7 +144,7 @@ struct lens_site lens_probe_answer(const struct lens_probe *probe, int64_t count
   return site;
 }
 
-fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, bool with_bounds) {
+fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, enum lens_answer answer) {
   const int64_t step = column_step(count);
   const size_t column_bytes = (size_t)step * sizeof(double);
   const struct lens_site last = lens_probe_answer(probe, count, count - 1);
@@ -150,20 +152,20 @@ fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, bool with_
     lens_probe_ask(probe, count, padding, last);
   probe->work += (double)count * probe->terms.count;
   FW_TRY(fw_stream_copy(probe->stream, probe->on_device, probe->staged, QUESTIONS * column_bytes));
-  FW_TRY(launch(probe, count, step, with_bounds));
+  FW_TRY(launch(probe, count, step, answer));
   FW_TRY(fw_stream_copy(probe->stream, probe->staged + QUESTIONS * step, probe->on_device + QUESTIONS * step,
                         (COLUMNS - QUESTIONS) * column_bytes));
   return fw_stream_wait(probe->stream);
 }
 
 fw_status lens_probe_sites(struct lens_probe *probe, struct lens_site *sites, int64_t count,
-                           bool with_bounds) {
+                           enum lens_answer answer) {
   for (int64_t first = 0; first < count; first += LENS_MOST_SITES) {
     const int64_t batch = fw_min(LENS_MOST_SITES, count - first);
 #pragma omp parallel for if (batch > LENS_FEWEST_SHARED_SITES)
     for (int64_t i = 0; i < batch; i++)
       lens_probe_ask(probe, batch, i, sites[first + i]);
-    FW_TRY(lens_probe_compute(probe, batch, with_bounds));
+    FW_TRY(lens_probe_compute(probe, batch, answer));
 #pragma omp parallel for if (batch > LENS_FEWEST_SHARED_SITES)
     for (int64_t i = 0; i < batch; i++)
       sites[first + i] = lens_probe_answer(probe, batch, i);

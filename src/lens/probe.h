@@ -17,6 +17,13 @@ struct lens_site {
   double slack, curvature;
 };
 
+// How much of a site is answered. The rest is left undefined.
+enum lens_answer {
+  LENS_HESSIAN_ALONE, // kappa and gamma
+  LENS_ALL_FIELDS,
+  LENS_FIELDS_AND_BOUNDS,
+};
+
 struct lens_probe {
   const struct fw_device *device;
   struct fw_stream *stream;
@@ -36,13 +43,13 @@ fw_status lens_probe_create(struct lens_probe *probe, const struct fw_device *de
 fw_status lens_probe_load(struct lens_probe *probe, const struct lens_model *model);
 
 // A batch of `count` sites: each is asked, all are computed, and then each has its answer. Threads may ask
-// and take answers side by side. `slack` and `curvature` come only `with_bounds`.
+// and take answers side by side.
 void lens_probe_ask(struct lens_probe *probe, int64_t count, int64_t index, struct lens_site site);
-fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, bool with_bounds);
+fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, enum lens_answer answer);
 struct lens_site lens_probe_answer(const struct lens_probe *probe, int64_t count, int64_t index);
 
 // All three, for any number of sites.
 fw_status lens_probe_sites(struct lens_probe *probe, struct lens_site *sites, int64_t count,
-                           bool with_bounds);
+                           enum lens_answer answer);
 
 double lens_site_determinant(const struct lens_site *site);

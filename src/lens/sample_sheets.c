@@ -5,13 +5,15 @@
 #include "lens/layers.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
   GPU_WINDOW_BYTES = 1100000000,
   CPU_WINDOW_BYTES = 280000000,
   GPU_WORKERS = 8,
   GPU_MAPS_AT_ONCE = 16,
-  LARGEST_SIDE = 512
+  LARGEST_SIDE = 512,
+  STAGED_TERMS = 8192
 };
 
 void lens_statistic_layers(struct fw_arena *arena, const char *group, const char *units,
@@ -205,6 +207,15 @@ struct lens_sample_sheet *lens_sample_sheet_plan(struct fw_job *job, const struc
   return self;
 }
 
+static void make_terms(struct lens_sample_sheet *self, int64_t sample, struct lens_term *to) {
+  FW_LOCAL_ARENA(arena);
+  const struct lens_model varied = lens_chain_model(&arena, self->chain, self->model, sample);
+  const struct lens_terms terms =
+      lens_terms_for_source(&arena, &varied, self->map ? self->map->request.z_source : HUGE_VAL);
+  self->term_counts[sample] = terms.count;
+  memcpy(to, terms.terms, (size_t)terms.count * sizeof *to);
+}
+
 fw_status lens_sample_sheet_create(struct lens_sample_sheet *self) {
   const struct fw_device *device = self->device;
   const int64_t halos = self->model->halo_count;
@@ -214,14 +225,16 @@ fw_status lens_sample_sheet_create(struct lens_sample_sheet *self) {
     FW_TRY(fw_stream_create(device, &self->streams[worker]));
   FW_TRY(
       fw_device_allocate(device, &self->terms, (size_t)(self->chain->samples * halos) * sizeof *self->terms));
-  for (int64_t sample = 0; sample < self->chain->samples; sample++) {
-    FW_LOCAL_ARENA(arena);
-    const struct lens_model varied = lens_chain_model(&arena, self->chain, self->model, sample);
-    const struct lens_terms terms =
-        lens_terms_for_source(&arena, &varied, self->map ? self->map->request.z_source : HUGE_VAL);
-    self->term_counts[sample] = terms.count;
-    FW_TRY(fw_stream_copy(self->streams[0], self->terms + sample * halos, terms.terms,
-                          (size_t)terms.count * sizeof *terms.terms));
+  FW_LOCAL_ARENA(arena);
+  const int64_t at_once = fw_min(self->chain->samples, fw_max(1, STAGED_TERMS / halos));
+  struct lens_term *staged = FW_NEW(&arena, struct lens_term, at_once * halos);
+  for (int64_t first = 0; first < self->chain->samples; first += at_once) {
+    const int64_t count = fw_min(at_once, self->chain->samples - first);
+#pragma omp parallel for
+    for (int64_t i = 0; i < count; i++)
+      make_terms(self, first + i, staged + i * halos);
+    FW_TRY(fw_stream_copy(self->streams[0], self->terms + first * halos, staged,
+                          (size_t)(count * halos) * sizeof *staged));
     FW_TRY(fw_stream_wait(self->streams[0]));
   }
   return FW_OK;

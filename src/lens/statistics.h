@@ -1,4 +1,5 @@
-// Mean, deviation and percentiles over samples, as numpy gives them, without sorting.
+// Mean, deviation and percentiles over samples, as numpy gives them. A back end finds the values
+// on either side of a percentile.
 #pragma once
 
 #include "core/lanes.h"
@@ -6,71 +7,11 @@
 
 enum { LENS_PERCENTILES = LENS_STATISTICS - LENS_P16 };
 
-// Two of the values that enclose the sorted ones number `rank` and `rank` + 1.
-struct lens_bracket {
-  lanes low, high;
-  lanes below, up_to; // how many values are below `low`, and not above `high`
-  real rank;
-};
-
-FW_KERNEL_INLINE lane_mask lens_is_open(const struct lens_bracket *bracket) {
-  return (bracket->up_to - bracket->below > 2) & (bracket->low < bracket->high);
-}
-
-// Interpolating in rank is quick where the values are spread evenly; halving gets through a long tail.
-FW_KERNEL_INLINE lanes lens_pivot(const struct lens_bracket *bracket, int pass) {
-  const lanes share = pass % 2
-                          ? lanes_of(0.5)
-                          : (bracket->rank + 0.5 - bracket->below) / (bracket->up_to - bracket->below - 1);
-  const lanes pivot = bracket->low + share * (bracket->high - bracket->low);
-  return lanes_select(pivot < bracket->high, pivot, bracket->low);
-}
-
-// One pass over the values narrows all three brackets, each to the values on one side of its pivot.
-FW_KERNEL_INLINE void lens_narrow(const real *values, int64_t step, int64_t samples, int pass,
-                                  struct lens_bracket *brackets) {
-  lanes pivot[LENS_PERCENTILES], count[LENS_PERCENTILES], under[LENS_PERCENTILES], over[LENS_PERCENTILES];
-  FW_UNROLL
-  for (int i = 0; i < LENS_PERCENTILES; i++) {
-    pivot[i] = lens_pivot(&brackets[i], pass);
-    count[i] = lanes_of(0);
-    under[i] = brackets[i].low;
-    over[i] = brackets[i].high;
-  }
-  for (int64_t sample = 0; sample < samples; sample++) {
-    const lanes value = lanes_load(values + sample * step);
-    FW_UNROLL
-    for (int i = 0; i < LENS_PERCENTILES; i++) {
-      const lane_mask is_under = value <= pivot[i];
-      count[i] += lanes_select(is_under, lanes_of(1), lanes_of(0));
-      under[i] = lanes_select(is_under & (value > under[i]), value, under[i]);
-      over[i] = lanes_select((is_under == 0) & (value < over[i]), value, over[i]);
-    }
-  }
-  FW_UNROLL
-  for (int i = 0; i < LENS_PERCENTILES; i++) {
-    struct lens_bracket *bracket = &brackets[i];
-    const lane_mask is_open = lens_is_open(bracket), is_between = is_open & (count[i] == bracket->rank + 1);
-    const lane_mask rises = is_open & (count[i] <= bracket->rank),
-                    falls = is_open & (count[i] > bracket->rank + 1);
-    bracket->low = lanes_select(is_between, under[i], lanes_select(rises, over[i], bracket->low));
-    bracket->high = lanes_select(is_between, over[i], lanes_select(falls, under[i], bracket->high));
-    bracket->below = lanes_select(is_between, count[i] - 1, lanes_select(rises, count[i], bracket->below));
-    bracket->up_to = lanes_select(is_between, count[i] + 1, lanes_select(falls, count[i], bracket->up_to));
-  }
-}
-
-// The values are `step` apart. One NaN among them makes every statistic NaN.
-FW_KERNEL_INLINE void lens_summarise(const real *values, int64_t step, int64_t samples, lanes *statistics) {
-  const real percentiles[LENS_PERCENTILES] = {0.16, 0.5, 0.84};
-  const lanes first = lanes_load(values);
-  lanes sum = lanes_of(0), squares = sum, least = first, most = first;
-  for (int64_t sample = 0; sample < samples; sample++) {
-    const lanes value = lanes_load(values + sample * step);
-    sum += value;
-    least = lanes_min(value, least);
-    most = lanes_max(value, most);
-  }
+// The values are `step` apart.
+FW_KERNEL_INLINE void lens_set_moments(const real *values, int64_t step, int64_t samples, lanes *statistics) {
+  lanes sum = lanes_of(0), squares = sum;
+  for (int64_t sample = 0; sample < samples; sample++)
+    sum += lanes_load(values + sample * step);
   const lanes mean = sum / (real)samples;
   for (int64_t sample = 0; sample < samples; sample++) {
     const lanes deviation = lanes_load(values + sample * step) - mean;
@@ -78,30 +19,26 @@ FW_KERNEL_INLINE void lens_summarise(const real *values, int64_t step, int64_t s
   }
   statistics[LENS_MEAN] = mean;
   statistics[LENS_STD] = lanes_sqrt(squares / (real)samples);
-
-  const lane_mask has_nan = (lanes_abs(mean) >= 0) == 0;
-  struct lens_bracket brackets[LENS_PERCENTILES];
-  FW_UNROLL
-  for (int i = 0; i < LENS_PERCENTILES; i++) {
-    const struct lens_bracket whole = {lanes_select(has_nan, mean, least), most, lanes_of(0),
-                                       lanes_of((real)samples), floor((real)(samples - 1) * percentiles[i])};
-    brackets[i] = whole;
-  }
-  for (int pass = 0;
-       lanes_any(lens_is_open(&brackets[0]) | lens_is_open(&brackets[1]) | lens_is_open(&brackets[2]));
-       pass++)
-    lens_narrow(values, step, samples, pass, brackets);
-  FW_UNROLL
-  for (int i = 0; i < LENS_PERCENTILES; i++)
-    statistics[LENS_P16 + i] = brackets[i].low + ((real)(samples - 1) * percentiles[i] - brackets[i].rank) *
-                                                     (brackets[i].high - brackets[i].low);
 }
 
-// The statistics of `count` places in a row, from values that start at the first of them.
-FW_KERNEL_INLINE void lens_store_summary(const struct lens_sample_window *window, const real *values,
-                                         int64_t step, int64_t row, int64_t column, int count) {
-  lanes statistics[LENS_STATISTICS];
-  lens_summarise(values, step, window->samples, statistics);
+// A percentile's place among the sorted values, from 0.
+FW_KERNEL_INLINE real lens_rank_of(int percentile, int64_t samples) {
+  const real shares[LENS_PERCENTILES] = {0.16, 0.5, 0.84};
+  return (real)(samples - 1) * shares[percentile];
+}
+
+// The mean must be set: one NaN among the values makes it, and so every statistic, NaN.
+FW_KERNEL_INLINE void lens_set_percentile(int percentile, int64_t samples, lanes below, lanes above,
+                                          lanes *statistics) {
+  const real rank = lens_rank_of(percentile, samples);
+  const lanes mean = statistics[LENS_MEAN];
+  statistics[LENS_P16 + percentile] =
+      lanes_select(lanes_abs(mean) >= 0, below + (rank - floor(rank)) * (above - below), mean);
+}
+
+// Those of `count` places in a row.
+FW_KERNEL_INLINE void lens_store_statistics(const struct lens_sample_window *window, const lanes *statistics,
+                                            int64_t row, int64_t column, int count) {
   FW_UNROLL
   for (int i = 0; i < LENS_STATISTICS; i++)
     lanes_store(window->to[i] + row * window->row_step + column, statistics[i], count);

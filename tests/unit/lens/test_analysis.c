@@ -30,7 +30,7 @@ TEST(deflection_stays_within_its_bounds) {
       sites[DISCS + i] = (struct lens_site){sites[i].x + radius * cos(other_turn),
                                             sites[i].y + radius * sin(other_turn), -HUGE_VAL};
     }
-    assert_ok(lens_probe_sites(&probe, sites, 2 * DISCS, true));
+    assert_ok(lens_probe_sites(&probe, sites, 2 * DISCS, LENS_FIELDS_AND_BOUNDS));
     for (const struct lens_site *at = sites, *rim = sites + DISCS; at < sites + DISCS; at++, rim++) {
       const double dx = rim->x - at->x, dy = rim->y - at->y;
       const double stray =
@@ -73,7 +73,7 @@ static void check_summary(double *values, int64_t samples, const double found[LE
 
 TEST(summary_equals_sorting) {
   enum { PLACES = 21 };
-  static const int64_t sample_counts[] = {1, 2, 3, 7, 26, 101, 1000};
+  static const int64_t sample_counts[] = {1, 2, 3, 7, 26, 64, 65, 101, 1000};
   struct fw_device devices[FW_CUDA + 1];
   const int device_count = open_all_devices(arena, devices);
   for (int trial = 0; trial < device_count * FW_COUNT_OF(sample_counts); trial++) {
