@@ -19,7 +19,7 @@ static __global__ __launch_bounds__(SHARING_THREADS) void redo_listed(GRID_CONST
     const lens_coordinate x = lens_coordinate_of(pass.x[column]), y = lens_coordinate_of(pass.y[row]);
     lens_sum sum = {};
     for (int term = warp; term < pass.term_count; term += SHARING_WARPS)
-      lens_add_terms(&pass.terms[term], 1, &x, 0, &y, 1, WANTS, &sum);
+      lens_add_term(&pass.terms[term], &x, &y, 1, WANTS, &sum);
     if (add_shares(sum) && first + lane < count)
       lens_store(&sum, &pass.outputs, 1, WANTS, (row - pass.first_row) * pass.grid.columns + column, 1);
   }
@@ -39,7 +39,7 @@ static __global__ __launch_bounds__(SHARING_THREADS,
   const lens_term *end = list.terms + mine.first + mine.count;
   lens_sum plane = {}, sum = {};
   for (const lens_term *term = list.terms + mine.first; term < end; term++) {
-    lens_add_terms(term, 1, &x, 0, &y, 1, LENS_EVERYTHING, &plane);
+    lens_add_term(term, &x, &y, 1, LENS_EVERYTHING, &plane);
     if (term->ends_plane || term + 1 == end)
       lens_move_plane(&plane, lens_term_ratio(term, nearness), &sum);
   }

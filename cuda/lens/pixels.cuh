@@ -9,6 +9,7 @@ constexpr int direct_rows = WANTS == LENS_DEFLECTION ? FW_BY_PRECISION(16, 8)
                             : WANTS &LENS_HESSIAN    ? FW_BY_PRECISION(4, 2)
                                                      : 4;
 template <int WANTS> constexpr int direct_threads = LENS_LEAF_PIXELS / direct_rows<WANTS>;
+enum { SHARED_TERMS = 32 };
 enum { LEAF_ROWS = 4, LEAF_THREADS = LENS_LEAF_PIXELS / LEAF_ROWS };
 
 // This thread's pixels.
@@ -40,20 +41,46 @@ template <int WANTS> struct pixel_column {
   }
 };
 
+// A row's offset from a centre is the same for all its pixels, so the lanes share those of a few terms. Each
+// has the `y` of row lane % ROWS.
+template <int ROWS>
+static __device__ __forceinline__ void share_offsets(const lens_term *terms, int count, lens_coordinate y,
+                                                     real (*offsets)[ROWS]) {
+  const int lane = threadIdx.x % 32;
+  __syncwarp();
+#pragma unroll
+  for (int first = 0; first < SHARED_TERMS; first += 32 / ROWS) {
+    const int term = first + lane / ROWS;
+    const lens_constants *c = &terms[min(term, count - 1)].LENS_IN_REALS;
+    offsets[term][lane % ROWS] = lens_offset(y, c->y, c->y_rest);
+  }
+  __syncwarp();
+}
+
 template <int WANTS>
 static __global__ __launch_bounds__(direct_threads<WANTS>, 512 / direct_threads<WANTS>) void sum_directly(
     GRID_CONSTANT lens_pass pass, GRID_CONSTANT lens_screen screen) {
   constexpr int ROWS = direct_rows<WANTS>;
   const pixel_column<WANTS> mine(pass, ROWS);
   const lens_coordinate x = lens_coordinate_of(pass.x[mine.column]);
-  lens_coordinate y[ROWS];
-#pragma unroll
-  for (int r = 0; r < ROWS; r++)
-    y[r] = lens_coordinate_of(pass.y[mine.first_row + r]);
+  const lens_coordinate y = lens_coordinate_of(pass.y[mine.first_row + threadIdx.x % ROWS]);
+  __shared__ __align__(16) real all_offsets[LENS_LEAF / ROWS][SHARED_TERMS][ROWS];
+  real(*offsets)[ROWS] = all_offsets[threadIdx.x / 32];
   lens_sum sums[ROWS] = {};
-  const lens_term *terms = terms_of(pass, blockIdx.z);
-  for (int term = 0; term < pass.term_count; term += terms[term].run)
-    lens_add_terms(&terms[term], terms[term].run, &x, 0, y, ROWS, WANTS, sums);
+  for (const lens_term *terms = terms_of(pass, blockIdx.z), *end = terms + pass.term_count; terms < end;) {
+    const int count = min(terms->run, SHARED_TERMS);
+    share_offsets(terms, count, y, offsets);
+#define ADD(add)                                                                                             \
+  for (int term = 0; term < count; term++) {                                                                 \
+    const lens_constants *c = &terms[term].LENS_IN_REALS;                                                    \
+    FW_UNROLL                                                                                                \
+    for (int r = 0; r < ROWS; r++)                                                                           \
+      add(c, lens_offset(x, c->x, c->x_rest), offsets[term][r], WANTS, &sums[r]);                            \
+  }
+    LENS_BY_SHAPE(terms->shape, ADD)
+#undef ADD
+    terms += count;
+  }
   const lens_keys patches = mine.patches(pass, screen, ROWS);
 #pragma unroll
   for (int r = 0; r < ROWS; r++)
@@ -122,8 +149,8 @@ static __global__ __launch_bounds__(LEAF_THREADS, FW_BY_PRECISION(3, 2)) void fi
                               y = lens_coordinate_of(pass.y[mine.first_row + r]);
         const int word = __ffs(filled) - 1;
         for (uint32_t bits = __shfl_sync(~0U, my_word, word); bits; bits &= bits - 1)
-          lens_add_terms(&terms_of(pass, blockIdx.z)[32 * (first + word) + __ffs(bits) - 1], 1, &x, 0, &y, 1,
-                         WANTS, sums);
+          lens_add_term(&terms_of(pass, blockIdx.z)[32 * (first + word) + __ffs(bits) - 1], &x, &y, 1, WANTS,
+                        sums);
       }
     }
     mine.store(pass, screen, patches, r, sums[0]);

@@ -87,7 +87,7 @@ static __global__ __launch_bounds__(LARGE_TILE_THREADS, 3) void refine_tiles(GRI
         list_far_terms(pass, terms, tile, parent.size ? parent.near + parent_index * words : nullptr, first,
                        part ? nullptr : level.near + index * words, far_terms);
     for (int k = group; k < count; k += groups)
-      lens_add_terms(&terms[far_terms[k]], 1, &x, 0, &y, 1, WANTS, &sum);
+      lens_add_term(&terms[far_terms[k]], &x, &y, 1, WANTS, &sum);
   }
   if (is_large)
     put_node<WANTS>(sum, shares, threadIdx.x);

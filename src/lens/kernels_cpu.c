@@ -35,7 +35,7 @@ static __attribute__((noinline)) void add_term(const struct lens_term *__restric
                                                int vectors, struct batch *__restrict__ batch) {
 #define CASE(set)                                                                                            \
   case set:                                                                                                  \
-    lens_add_terms(term, 1, batch->x, 1, batch->y, vectors, set, batch->sums);                               \
+    lens_add_term(term, batch->x, batch->y, vectors, set, batch->sums);                                      \
     break;
   switch (wants) { LENS_EACH_WANTS(CASE) }
 #undef CASE

@@ -23,19 +23,15 @@ FW_KERNEL_INLINE lanes lens_offset(struct lens_coordinate from, real centre, rea
   return FW_BITS == 64 ? from.value - centre : (from.value - centre) + (from.rest - centre_rest);
 }
 
-// Adds `run` terms of one shape at `count` positions. Position i is (x[i * x_step], y[i]).
-FW_KERNEL_INLINE void lens_add_terms(const struct lens_term *terms, int run, const struct lens_coordinate *x,
-                                     int x_step, const struct lens_coordinate *y, int count, int wants,
-                                     struct lens_sum *sums) {
+// Adds a term at `count` positions.
+FW_KERNEL_INLINE void lens_add_term(const struct lens_term *term, const struct lens_coordinate *x,
+                                    const struct lens_coordinate *y, int count, int wants,
+                                    struct lens_sum *sums) {
+  const lens_constants *c = &term->LENS_IN_REALS;
 #define LENS_ADD_(add)                                                                                       \
-  for (int term = 0; term < run; term++) {                                                                   \
-    const lens_constants *c = &terms[term].LENS_IN_REALS;                                                    \
-    FW_UNROLL_ON_GPU                                                                                         \
-    for (int i = 0; i < count; i++)                                                                          \
-      add(c, lens_offset(x[i * x_step], c->x, c->x_rest), lens_offset(y[i], c->y, c->y_rest), wants,         \
-          &sums[i]);                                                                                         \
-  }
-  LENS_BY_SHAPE(terms->shape, LENS_ADD_)
+  for (int i = 0; i < count; i++)                                                                            \
+    add(c, lens_offset(x[i], c->x, c->x_rest), lens_offset(y[i], c->y, c->y_rest), wants, &sums[i]);
+  LENS_BY_SHAPE(term->shape, LENS_ADD_)
 #undef LENS_ADD_
 }
 
