@@ -64,13 +64,18 @@ FW_KERNEL_INLINE void lens_add_ellipse(const lens_constants *c, lanes dx, lanes 
     }
   }
   if (wants & LENS_HESSIAN) {
-    // The trace is just 1/p.
-    const lanes core_scale = per_core_p * lanes_inverse(core_n);
-    const lanes cut_scale = has_cut ? per_cut_p * lanes_inverse(cut_n) : lanes_of(0);
+    const lanes trace = per_core_p - per_cut_p;
+    const bool shares_division = has_cut && FW_BITS == 64; // in single precision the product may underflow
+    const lanes per_n = lanes_inverse(shares_division ? core_n * cut_n : core_n);
+    const lanes core_scale = (shares_division ? per_core_p * cut_n : per_core_p) * per_n;
+    const lanes cut_scale = shares_division ? per_cut_p * core_n * per_n
+                            : has_cut       ? per_cut_p * lanes_inverse(cut_n)
+                                            : lanes_of(0);
     const lanes scale = core_scale - cut_scale;
     const lanes stretch = (y2 - x * x) * scale - c->core.f2_w2 * core_scale + c->cut.f2_w2 * cut_scale;
     const lanes skew = REAL(-2) * x * y * scale;
-    sum->field[LENS_KAPPA] += c->strength * lens_unless_singular(core_p2, per_core_p - per_cut_p);
+    sum->field[LENS_KAPPA] +=
+        c->strength * (c->core.q2_w2 > LENS_TINY ? trace : lens_unless_singular(core_p2, trace));
     sum->field[LENS_GAMMA1] = sum->field[LENS_GAMMA1] + c->gamma_cosine * stretch - c->gamma_sine * skew;
     sum->field[LENS_GAMMA2] = sum->field[LENS_GAMMA2] + c->gamma_sine * stretch + c->gamma_cosine * skew;
     lens_add_term_size(sum, c->rounding * per_core_p);

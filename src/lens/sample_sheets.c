@@ -157,7 +157,7 @@ static void shape_window(struct lens_sample_sheet *self, int ranks, struct fw_sh
   self->window_columns = fw_min(LARGEST_SIDE, fw_round_up(sheet->columns, LENS_LEAF));
   while (self->window_columns > LENS_LEAF && values_bytes(self, LENS_LEAF) > most_bytes)
     self->window_columns = fw_round_up(self->window_columns / 2, LENS_LEAF);
-  while (sheet->row_multiple < fw_min(LARGEST_SIDE, sheet->rows / fw_max(8, ranks)) &&
+  while (sheet->row_multiple < fw_min(LARGEST_SIDE, sheet->rows / fw_max(4, ranks)) &&
          values_bytes(self, 2 * sheet->row_multiple) <= most_bytes)
     sheet->row_multiple *= 2;
 }
