@@ -213,7 +213,7 @@ static void warn_if_coarse(const struct bh_setup *setup, const struct bh_pixels 
 // Roughly. It sizes the bands, so it must be the same on all ranks.
 static double rays_in_a_second(const struct fw_job *job, const struct bh_pixels *pixels) {
   const double closed_form = job->device.is_gpu ? 1e10 : 2e8;
-  return pixels->method == BH_PIXEL ? closed_form * 8 / pixels->steps : closed_form;
+  return pixels->method == BH_PIXEL ? closed_form * fmin(1, 64. / pixels->steps) : closed_form;
 }
 
 static fw_status plan(struct bh_setup *setup, void **context) {
