@@ -1,13 +1,13 @@
 #include "io/inputs.h"
 
 #include "core/checksum.h"
+#include "core/counts.h"
 #include "core/log.h"
 #include "core/ranks.h"
 #include "io/files.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static fw_status refuse_size(const char *path, int64_t most_bytes) {
@@ -15,26 +15,36 @@ static fw_status refuse_size(const char *path, int64_t most_bytes) {
                    fw_bytes_label((double)most_bytes).text);
 }
 
+// A pipe has no size, so the buffer may have to grow. It ends with a zero byte.
+static size_t read_all(struct fw_arena *arena, FILE *file, int64_t likely_bytes, int64_t most_bytes,
+                       char **bytes) {
+  size_t length = 0;
+  for (size_t room = (size_t)fw_max(likely_bytes + 1, BUFSIZ);; room *= 2) {
+    char *larger = FW_NEW(arena, char, room + 1);
+    *bytes = length ? memcpy(larger, *bytes, length) : larger;
+    length += fread(*bytes + length, 1, room - length, file);
+    if (length < room || length > (size_t)most_bytes || memchr(*bytes, 0, length))
+      return length;
+  }
+}
+
 fw_status fw_read_text(struct fw_arena *arena, const char *path, int64_t most_bytes, char **text) {
-  if (fw_file_bytes(path) > most_bytes)
+  const int64_t size = fw_file_bytes(path);
+  if (size > most_bytes)
     return refuse_size(path, most_bytes);
   FILE *file = fopen(path, "rb");
   if (!file)
     return fw_refuse("cannot read %s: %s", path, strerror(errno));
-  char *bytes = NULL;
-  size_t capacity = 0;
-  const ssize_t length = getdelim(&bytes, &capacity, 0, file);
+  const size_t length = read_all(arena, file, size, most_bytes, text);
   const int error = ferror(file) ? errno : 0;
   fclose(file);
-  fw_arena_adopt(arena, bytes, free);
   if (error)
     return fw_refuse("cannot read %s: %s", path, strerror(error));
-  if (length > most_bytes)
+  if (length > (size_t)most_bytes)
     return refuse_size(path, most_bytes);
-  if (length > 0 && bytes[length - 1] == 0)
-    return fw_refuse("%s is not plain text (byte %zd is zero); if it is UTF-16, save it as UTF-8", path,
-                     length);
-  *text = length > 0 ? bytes : FW_NEW(arena, char, 1);
+  if (strlen(*text) < length)
+    return fw_refuse("%s is not plain text (byte %zu is zero); if it is UTF-16, save it as UTF-8", path,
+                     strlen(*text) + 1);
   if (strncmp(*text, "\xef\xbb\xbf", 3) == 0)
     *text += 3;
   return FW_OK;

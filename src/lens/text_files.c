@@ -102,7 +102,11 @@ struct addition {
 
 static fw_status add_to_results(void *context) {
   const struct addition *addition = context;
-  return fw_h5_extend_alone(addition->path, &addition->contents);
+  // The ids last, so that the disk takes the numbers meanwhile.
+  for (int64_t i = addition->contents.array_count - 1; i >= 0; i--)
+    FW_TRY(fw_h5_extend_alone(
+        addition->path, &(struct fw_contents){.arrays = addition->contents.arrays + i, .array_count = 1}));
+  return FW_OK;
 }
 
 // HDF5 takes as long to store a catalog's ids as all threads take to print the table, so the two go together.
