@@ -209,26 +209,61 @@ static struct fw_slab sites_within(const struct search *search, struct fw_slab b
   return fw_slab_overlap((struct fw_slab){search->first_site, search->now.count}, batch);
 }
 
-// A search stays with one thread, in whose cache its squares then are.
-static fw_status take_batch(struct lens_probe *probe, struct search *searches, int64_t count,
-                            struct fw_slab batch) {
+// One request's searches, and the batch of their round that its probe is working on.
+struct party {
+  struct lens_probe *probe;
+  struct search *searches;
+  int64_t count, sites; // of the round
+  struct fw_slab batch;
+};
+
+static struct party start_party(struct fw_arena *arena, const struct lens_request *request) {
+  struct search *searches = FW_NEW(arena, struct search, request->count);
+  for (int64_t i = 0; i < request->count; i++)
+    searches[i] = (struct search){fw_inner_arena(arena), request->sources[i]};
+#pragma omp parallel for schedule(static, 1)
+  for (int64_t i = 0; i < request->count; i++)
+    if (!isnan(searches[i].source.nearness))
+      start_source(&searches[i], request->probe);
+  return (struct party){request->probe, searches, request->count};
+}
+
+// Leaves an empty batch when all is found. A search stays with one thread, in whose cache its squares then
+// are.
+static fw_status ask_next_batch(struct party *party) {
+  int64_t first = party->batch.first + party->batch.count;
+  if (first == party->sites) {
+    party->sites = begin_round(party->searches, party->count);
+    first = 0;
+  }
+  const struct fw_slab batch = party->batch =
+      (struct fw_slab){first, fw_min(LENS_MOST_SITES, party->sites - first)};
+  if (batch.count == 0)
+    return FW_OK;
 #pragma omp parallel for schedule(static, 1) if (batch.count > LENS_FEWEST_SHARED_SITES)
-  for (struct search *search = searches; search < searches + count; search++) {
+  for (const struct search *search = party->searches; search < party->searches + party->count; search++) {
     const struct fw_slab own = sites_within(search, batch);
     for (int64_t i = own.first; i < own.first + own.count; i++) {
       const struct square *square = &search->now.list[i - search->first_site];
-      lens_probe_ask(probe, batch.count, i - batch.first,
+      lens_probe_ask(party->probe, batch.count, i - batch.first,
                      (struct lens_site){square->site_x, square->site_y, search->source.nearness,
                                         M_SQRT2 * square->half_width});
     }
   }
-  FW_TRY(lens_probe_compute(probe, batch.count, LENS_FIELDS_AND_BOUNDS));
+  return lens_probe_start(party->probe, batch.count, LENS_FIELDS_AND_BOUNDS);
+}
+
+static fw_status examine_batch(const struct party *party) {
+  const struct fw_slab batch = party->batch;
+  FW_TRY(fw_stream_wait(party->probe->stream));
 #pragma omp parallel for schedule(static, 1) if (batch.count > LENS_FEWEST_SHARED_SITES)
-  for (struct search *shared = searches; shared < searches + count; shared++) {
+  for (struct search *shared = party->searches; shared < party->searches + party->count; shared++) {
+    const struct fw_slab own = sites_within(shared, batch);
+    if (own.count == 0)
+      continue;
     struct search search = *shared; // whose neighbors other threads write to
-    const struct fw_slab own = sites_within(&search, batch);
     for (int64_t i = own.first; i < own.first + own.count; i++) {
-      const struct lens_site site = lens_probe_answer(probe, batch.count, i - batch.first);
+      const struct lens_site site = lens_probe_answer(party->probe, batch.count, i - batch.first);
       examine(&search, search.now.list[i - search.first_site], &site);
     }
     *shared = search;
@@ -236,22 +271,27 @@ static fw_status take_batch(struct lens_probe *probe, struct search *searches, i
   return FW_OK;
 }
 
-fw_status lens_find_images(struct fw_arena *arena, struct lens_probe *probe,
-                           const struct lens_source *sources, int64_t count, struct lens_images *found) {
+fw_status lens_find_images(struct fw_arena *arena, const struct lens_request *requests, int count) {
   FW_LOCAL_ARENA(scratch);
-  struct search *searches = FW_NEW(&scratch, struct search, count);
-  for (int64_t source = 0; source < count; source++) {
-    searches[source].source = sources[source];
-    searches[source].arena = fw_inner_arena(&scratch);
-    if (!isnan(sources[source].nearness))
-      start_source(&searches[source], probe);
+  struct party parties[LENS_MOST_PROBES];
+  for (int i = 0; i < count; i++) {
+    parties[i] = start_party(&scratch, &requests[i]);
+    FW_TRY(ask_next_batch(&parties[i]));
   }
-  for (int64_t sites = 0; (sites = begin_round(searches, count)) > 0;)
-    for (int64_t first = 0; first < sites; first += LENS_MOST_SITES)
-      FW_TRY(take_batch(probe, searches, count,
-                        (struct fw_slab){first, fw_min(LENS_MOST_SITES, sites - first)}));
-  *found = (struct lens_images){.are_complete = FW_NEW(arena, bool, count)};
-  for (int64_t source = 0; source < count; source++)
-    collect(arena, &searches[source], source, found);
+  for (bool is_busy = true; is_busy;) {
+    is_busy = false;
+    for (struct party *party = parties; party < parties + count; party++) {
+      if (party->batch.count == 0)
+        continue;
+      FW_TRY(examine_batch(party));
+      FW_TRY(ask_next_batch(party));
+      is_busy = true;
+    }
+  }
+  for (int i = 0; i < count; i++) {
+    *requests[i].found = (struct lens_images){.are_complete = FW_NEW(arena, bool, requests[i].count)};
+    for (int64_t source = 0; source < requests[i].count; source++)
+      collect(arena, &parties[i].searches[source], source, requests[i].found);
+  }
   return FW_OK;
 }

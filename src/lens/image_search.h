@@ -29,6 +29,13 @@ struct lens_images {
   bool *are_complete; // for each source: the count of parities is right
 };
 
-// On this rank alone.
-fw_status lens_find_images(struct fw_arena *arena, struct lens_probe *probe,
-                           const struct lens_source *sources, int64_t count, struct lens_images *found);
+// Sources to be searched for in the model that a probe holds.
+struct lens_request {
+  struct lens_probe *probe;
+  const struct lens_source *sources;
+  int64_t count;
+  struct lens_images *found;
+};
+
+// On this rank alone. There are at most LENS_MOST_PROBES requests, each with a probe of its own.
+fw_status lens_find_images(struct fw_arena *arena, const struct lens_request *requests, int count);

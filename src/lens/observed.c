@@ -73,9 +73,9 @@ static void score(struct fw_arena *arena, const struct lens_observed *observed,
   }
 }
 
-fw_status lens_predict(struct fw_arena *arena, const struct lens_observed *observed,
-                       const struct lens_model *model, const double *sample, struct lens_probe *probe,
-                       struct lens_prediction *prediction) {
+static fw_status place_sources(struct fw_arena *arena, const struct lens_observed *observed,
+                               const struct lens_model *model, const double *sample, struct lens_probe *probe,
+                               struct lens_prediction *prediction) {
   *prediction =
       (struct lens_prediction){.sources = FW_NEW(arena, struct lens_source, observed->family_count),
                                .source_residuals = FW_NEW(arena, double, observed->count),
@@ -85,8 +85,11 @@ fw_status lens_predict(struct fw_arena *arena, const struct lens_observed *obser
     prediction->sources[i].nearness = lens_row_nearness(
         model, sample && family->chain_column >= 0 ? sample[family->chain_column] : family->z);
   }
-  FW_TRY(trace_back(arena, observed, probe, prediction));
-  FW_TRY(lens_find_images(arena, probe, prediction->sources, observed->family_count, &prediction->all));
+  return trace_back(arena, observed, probe, prediction);
+}
+
+static void match_images(const struct lens_observed *observed, const struct lens_model *model,
+                         struct lens_prediction *prediction) {
   for (int64_t k = 0; k < prediction->all.count; k++) {
     struct lens_image *image = &prediction->all.images[k];
     image->delay = lens_has_one_plane(model) ? image->delay : (double)NAN;
@@ -99,7 +102,22 @@ fw_status lens_predict(struct fw_arena *arena, const struct lens_observed *obser
     for (int64_t other = 0; prediction->matches[i] && other < i; other++)
       if (prediction->matches[other] == prediction->matches[i])
         part_pair(observed, (int64_t[]){other, i}, prediction);
-  score(arena, observed, prediction);
+}
+
+fw_status lens_predict(struct fw_arena *arena, const struct lens_observed *observed,
+                       const struct lens_model *model, const double *const *samples,
+                       struct lens_probe *probes, int count, struct lens_prediction *predictions) {
+  struct lens_request requests[LENS_MOST_PROBES] = {0};
+  for (int i = 0; i < count; i++) {
+    FW_TRY(place_sources(arena, observed, model, samples ? samples[i] : NULL, &probes[i], &predictions[i]));
+    requests[i] = (struct lens_request){&probes[i], predictions[i].sources, observed->family_count,
+                                        &predictions[i].all};
+  }
+  FW_TRY(lens_find_images(arena, requests, count));
+  for (int i = 0; i < count; i++) {
+    match_images(observed, model, &predictions[i]);
+    score(arena, observed, &predictions[i]);
+  }
   return FW_OK;
 }
 

@@ -38,10 +38,10 @@ struct lens_prediction {
   double chi2;
 };
 
-// On this rank alone, for the model that the probe holds. `sample` is a chain's row, or NULL.
+// On this rank alone, for the models that `count` probes hold. `samples` are their rows of a chain, or NULL.
 fw_status lens_predict(struct fw_arena *arena, const struct lens_observed *observed,
-                       const struct lens_model *model, const double *sample, struct lens_probe *probe,
-                       struct lens_prediction *prediction);
+                       const struct lens_model *model, const double *const *samples,
+                       struct lens_probe *probes, int count, struct lens_prediction *predictions);
 
 struct fw_contents;
 void lens_describe_prediction(const struct lens_observed *observed, const struct lens_prediction *prediction,

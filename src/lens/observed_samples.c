@@ -1,13 +1,16 @@
 #include "lens/observed_samples.h"
 
 #include "core/ranks.h"
+#include "core/slab.h"
 #include "lens/sample_sheets.h"
 
 #include <math.h>
+#include <string.h>
 
 void lens_observed_samples_plan(struct fw_job *job, const struct lens_observed *observed,
                                 const struct lens_chain *chain, struct lens_observed_samples *self) {
-  *self = (struct lens_observed_samples){observed, chain};
+  *self = (struct lens_observed_samples){
+      observed, chain, (int)fw_min(lens_most_probes(&job->device), fw_divide_up(chain->samples, job->ranks))};
   self->delays = fw_series_create(job, (struct fw_array){"/samples/observed/delay/values",
                                                          "d",
                                                          "for each sample and observed image",
@@ -29,36 +32,52 @@ void lens_observed_samples_plan(struct fw_job *job, const struct lens_observed *
                              {0, observed->count}});
   self->chi2 = fw_series_create(job, (struct fw_array){"/samples/observed/chi2", "1",
                                                        "of each sample, in the image plane", FW_FLOAT64, 1});
-  job->plan.steps += fw_divide_up(chain->samples, job->ranks);
+  job->plan.steps += fw_divide_up(chain->samples, (int64_t)self->probe_count * job->ranks);
 }
 
 int64_t lens_observed_samples_left(const struct lens_observed_samples *self) {
   return self->chain->samples - self->delays->array.shape[0];
 }
 
+// A row holds the delays, the magnifications and chi^2.
+static void fill_row(const struct lens_prediction *prediction, int64_t images, double *row) {
+  for (int64_t i = 0; i < images; i++) {
+    row[i] = prediction->matches[i] ? prediction->matches[i]->delay : (double)NAN;
+    row[images + i] = prediction->matches[i] ? fabs(prediction->matches[i]->mu) : (double)NAN;
+  }
+  row[2 * images] = prediction->chi2;
+}
+
+static fw_status predict_samples(struct fw_arena *arena, const struct lens_observed_samples *self,
+                                 const struct lens_model *model, struct fw_slab samples,
+                                 struct lens_probe *probes, struct lens_prediction *predictions) {
+  const double *rows[LENS_MOST_PROBES] = {0};
+  for (int64_t i = 0; i < samples.count; i++) {
+    const struct lens_model varied = lens_chain_model(arena, self->chain, model, samples.first + i);
+    FW_TRY(lens_probe_load(&probes[i], &varied));
+    rows[i] = self->chain->values + (samples.first + i) * self->chain->column_count;
+  }
+  return lens_predict(arena, self->observed, model, rows, probes, (int)samples.count, predictions);
+}
+
 fw_status lens_observed_samples_advance(struct lens_observed_samples *self, const struct lens_model *model,
-                                        struct lens_probe *probe) {
+                                        struct lens_probe *probes) {
   FW_LOCAL_ARENA(arena);
-  const int64_t sample = self->delays->array.shape[0] + fw_rank(), images = self->observed->count;
-  double *mine = FW_NEW(&arena, double, 2 * images + 1), *all = NULL; // delays, magnifications, chi^2
-  struct lens_prediction prediction = {0};
-  if (sample < self->chain->samples) {
-    const struct lens_model varied = lens_chain_model(&arena, self->chain, model, sample);
-    FW_TRY(lens_probe_load(probe, &varied));
-    FW_TRY(lens_predict(&arena, self->observed, model,
-                        self->chain->values + sample * self->chain->column_count, probe, &prediction));
-    for (int64_t i = 0; i < images; i++) {
-      mine[i] = prediction.matches[i] ? prediction.matches[i]->delay : (double)NAN;
-      mine[images + i] = prediction.matches[i] ? fabs(prediction.matches[i]->mu) : (double)NAN;
-    }
-    mine[2 * images] = prediction.chi2;
+  const int64_t images = self->observed->count, left = lens_observed_samples_left(self);
+  struct fw_slab mine =
+      fw_slab_of(fw_min(left, (int64_t)self->probe_count * fw_ranks()), 1, fw_rank(), fw_ranks());
+  mine.first += self->chain->samples - left;
+  struct lens_prediction predictions[LENS_MOST_PROBES];
+  FW_TRY(predict_samples(&arena, self, model, mine, probes, predictions));
+  double *rows = FW_NEW(&arena, double, mine.count *(2 * images + 1)), *all = NULL;
+  int32_t *flags = FW_NEW(&arena, int32_t, mine.count * images), *are_shared = NULL;
+  for (int64_t i = 0; i < mine.count; i++) {
+    fill_row(&predictions[i], images, rows + i * (2 * images + 1));
+    memcpy(flags + i * images, predictions[i].is_shared, (size_t)images * sizeof *flags);
   }
   int64_t count = 0;
-  int32_t *are_shared = NULL;
-  const bool has_sample = sample < self->chain->samples;
-  FW_TRY(fw_gather_lists(&arena, mine, has_sample, (size_t)(2 * images + 1) * sizeof *mine, &all, &count));
-  FW_TRY(fw_gather_lists(&arena, prediction.is_shared, has_sample, (size_t)images * sizeof *are_shared,
-                         &are_shared, &count));
+  FW_TRY(fw_gather_lists(&arena, rows, mine.count, (size_t)(2 * images + 1) * sizeof *rows, &all, &count));
+  FW_TRY(fw_gather_lists(&arena, flags, mine.count, (size_t)images * sizeof *flags, &are_shared, &count));
   for (int64_t i = 0; i < count; i++) {
     const double *row = all + i * (2 * images + 1);
     fw_series_append(self->delays, row);

@@ -110,8 +110,9 @@ static fw_status plan_searches(struct lens *self, const struct lens_map_request 
   job->plan.ends_with_sheets = !self->sources && !self->observed && !self->line_finder;
   if (job->plan.ends_with_sheets)
     return FW_OK;
-  self->probe = FW_NEW(job->arena, struct lens_probe, 1);
-  job->plan.device_bytes += (double)lens_probe_bytes(&self->model);
+  self->probe_count = (int)fw_max(self->sources ? self->sources->probe_count : 1,
+                                  self->observed_samples ? self->observed_samples->probe_count : 1);
+  job->plan.device_bytes += self->probe_count * (double)lens_probe_bytes(&self->model);
   job->plan.steps++;
   job->plan.split =
       job->plan.split ? job->plan.split : "each rank takes a share of the sources and of the grid's rows";

@@ -144,7 +144,7 @@ struct lens_site lens_probe_answer(const struct lens_probe *probe, int64_t count
   return site;
 }
 
-fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, enum lens_answer answer) {
+fw_status lens_probe_start(struct lens_probe *probe, int64_t count, enum lens_answer answer) {
   const int64_t step = column_step(count);
   const size_t column_bytes = (size_t)step * sizeof(double);
   const struct lens_site last = lens_probe_answer(probe, count, count - 1);
@@ -153,9 +153,8 @@ fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, enum lens_
   probe->work += (double)count * probe->terms.count;
   FW_TRY(fw_stream_copy(probe->stream, probe->on_device, probe->staged, QUESTIONS * column_bytes));
   FW_TRY(launch(probe, count, step, answer));
-  FW_TRY(fw_stream_copy(probe->stream, probe->staged + QUESTIONS * step, probe->on_device + QUESTIONS * step,
-                        (COLUMNS - QUESTIONS) * column_bytes));
-  return fw_stream_wait(probe->stream);
+  return fw_stream_copy(probe->stream, probe->staged + QUESTIONS * step, probe->on_device + QUESTIONS * step,
+                        (COLUMNS - QUESTIONS) * column_bytes);
 }
 
 fw_status lens_probe_sites(struct lens_probe *probe, struct lens_site *sites, int64_t count,
@@ -165,7 +164,8 @@ fw_status lens_probe_sites(struct lens_probe *probe, struct lens_site *sites, in
 #pragma omp parallel for if (batch > LENS_FEWEST_SHARED_SITES)
     for (int64_t i = 0; i < batch; i++)
       lens_probe_ask(probe, batch, i, sites[first + i]);
-    FW_TRY(lens_probe_compute(probe, batch, answer));
+    FW_TRY(lens_probe_start(probe, batch, answer));
+    FW_TRY(fw_stream_wait(probe->stream));
 #pragma omp parallel for if (batch > LENS_FEWEST_SHARED_SITES)
     for (int64_t i = 0; i < batch; i++)
       sites[first + i] = lens_probe_answer(probe, batch, i);

@@ -7,6 +7,7 @@
 enum {
   LENS_MOST_SITES = 1 << 16,      // in a batch
   LENS_FEWEST_SHARED_SITES = 400, // that threads are worth waking for
+  LENS_MOST_PROBES = 4,
 };
 
 // A question and its answer.
@@ -35,6 +36,11 @@ struct lens_probe {
   double work; // halos times sites, so far
 };
 
+// That can work side by side: a GPU answers some while the host thinks about another's answers.
+FW_INLINE int lens_most_probes(const struct fw_device *device) {
+  return device->is_gpu ? LENS_MOST_PROBES : 1;
+}
+
 size_t lens_probe_bytes(const struct lens_model *model);
 
 // For this model, or any other with the same profiles.
@@ -42,10 +48,10 @@ fw_status lens_probe_create(struct lens_probe *probe, const struct fw_device *de
                             const struct lens_model *model);
 fw_status lens_probe_load(struct lens_probe *probe, const struct lens_model *model);
 
-// A batch of `count` sites: each is asked, all are computed, and then each has its answer. Threads may ask
-// and take answers side by side.
+// A batch of `count` sites: each is asked, all are started, and each has its answer once the probe's stream
+// has been waited for. Threads may ask and take answers side by side.
 void lens_probe_ask(struct lens_probe *probe, int64_t count, int64_t index, struct lens_site site);
-fw_status lens_probe_compute(struct lens_probe *probe, int64_t count, enum lens_answer answer);
+fw_status lens_probe_start(struct lens_probe *probe, int64_t count, enum lens_answer answer);
 struct lens_site lens_probe_answer(const struct lens_probe *probe, int64_t count, int64_t index);
 
 // All three, for any number of sites.

@@ -66,7 +66,7 @@ fw_status lens_describe_results(void *context, struct fw_contents *results) {
   if (self->observed)
     lens_describe_prediction(self->observed, &self->prediction, results);
   if (self->observed_samples)
-    FW_TRY(lens_observed_samples_describe(self->observed_samples, self->probe, results));
+    FW_TRY(lens_observed_samples_describe(self->observed_samples, self->probes, results));
   if (self->chain) {
     fw_add_integer(results, "/samples", "count", self->chain->samples);
     fw_say("samples: only /samples is from the chain; all else is for the .par file's own values, which may "

@@ -15,17 +15,20 @@ static fw_status create(void *context) {
     FW_TRY(lens_sample_sheet_create(self->point_samples));
   if (self->line_finder)
     FW_TRY(lens_line_finder_create(self->line_finder));
-  return self->probe ? lens_probe_create(self->probe, &self->job->device, &self->model) : FW_OK;
+  for (int i = 0; i < self->probe_count; i++)
+    FW_TRY(lens_probe_create(&self->probes[i], &self->job->device, &self->model));
+  return FW_OK;
 }
 
 // What takes one short step comes last, and so is never part of a checkpoint.
 static fw_status take_last_step(struct lens *self) {
-  FW_TRY(lens_probe_load(self->probe, &self->model));
+  for (int i = 0; i < self->probe_count; i++)
+    FW_TRY(lens_probe_load(&self->probes[i], &self->model));
   if (self->observed)
-    FW_TRY(
-        lens_predict(self->job->arena, self->observed, &self->model, NULL, self->probe, &self->prediction));
+    FW_TRY(lens_predict(self->job->arena, self->observed, &self->model, NULL, self->probes, 1,
+                        &self->prediction));
   if (self->line_finder)
-    FW_TRY(lens_find_lines(self->job->arena, self->line_finder, &self->model, self->probe, &self->lines));
+    FW_TRY(lens_find_lines(self->job->arena, self->line_finder, &self->model, self->probes, &self->lines));
   for (struct fw_series *series = self->job->series; series && self->job->purpose == FW_BENCH;
        series = series->next)
     series->array.shape[0] = 0; // so that the next timing starts again
@@ -41,17 +44,20 @@ static fw_status advance(void *context, int64_t most_steps, struct fw_advance *d
   struct lens *self = context;
   const int64_t searches = (self->sources ? self->sources->catalog.count : 0) +
                            (self->observed_samples ? self->chain->samples : 0);
-  self->probe->work = 0;
   done->finished = searches_left(self) == 0;
   if (done->finished)
     FW_TRY(take_last_step(self));
   else if (self->sources && lens_sources_left(self->sources))
-    FW_TRY(lens_sources_advance(self->sources, &self->model, self->probe));
+    FW_TRY(lens_sources_advance(self->sources, &self->model, self->probes));
   else
-    FW_TRY(lens_observed_samples_advance(self->observed_samples, &self->model, self->probe));
+    FW_TRY(lens_observed_samples_advance(self->observed_samples, &self->model, self->probes));
   done->steps = 1;
   done->fraction = 1 - (double)(searches_left(self) + 1) / (double)(searches + 1);
-  done->work = self->probe->work;
+  done->work = 0;
+  for (struct lens_probe *probe = self->probes; probe < self->probes + self->probe_count; probe++) {
+    done->work += probe->work;
+    probe->work = 0;
+  }
   FW_TRY(fw_sum_over_ranks(&done->work, 1));
   if (done->finished && self->line_finder)
     done->work += (double)self->line_finder->sheet.rows * self->line_finder->sheet.work_per_row;

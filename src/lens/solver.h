@@ -19,8 +19,9 @@ struct lens {
   struct lens_points *points;
   struct lens_sample_sheet *grid_samples, *point_samples;
 
-  // Searches, which come after the sheets and share one probe.
-  struct lens_probe *probe;
+  // Searches, which come after the sheets and share the probes.
+  struct lens_probe probes[LENS_MOST_PROBES];
+  int probe_count;
   struct lens_sources *sources;
   struct lens_observed *observed;
   struct lens_observed_samples *observed_samples;

@@ -4,8 +4,9 @@
 #include "core/slab.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { SOURCES_A_RANK = 256 }; // in a batch
+enum { SOURCES_A_PROBE = 256 }; // in a batch
 
 void lens_sources_plan(struct fw_job *job, const struct lens_catalog *catalog, struct lens_sources *sources) {
   static const struct fw_array columns[LENS_IMAGE_COLUMNS] = {
@@ -23,7 +24,9 @@ void lens_sources_plan(struct fw_job *job, const struct lens_catalog *catalog, s
   sources->are_complete = fw_series_create(
       job, (struct fw_array){"/sources/is_complete", "1", "1 where the parities of the images add up, else 0",
                              FW_INT32, 1});
-  job->plan.steps += fw_divide_up(catalog->count, (int64_t)SOURCES_A_RANK * job->ranks);
+  const int64_t batches = fw_divide_up(catalog->count, (int64_t)SOURCES_A_PROBE * job->ranks);
+  sources->probe_count = (int)fw_min(lens_most_probes(&job->device), batches);
+  job->plan.steps += fw_divide_up(batches, sources->probe_count);
   fw_say("sources: %ld from %s", catalog->count, catalog->path);
 }
 
@@ -43,22 +46,43 @@ static void append_image(struct lens_sources *sources, const struct lens_image *
     fw_series_append(sources->images[column], values[column]);
 }
 
-fw_status lens_sources_advance(struct lens_sources *sources, const struct lens_model *model,
-                               struct lens_probe *probe) {
-  FW_LOCAL_ARENA(arena);
+// Parts the rows among the probes, and joins what they find.
+static fw_status search_rows(struct fw_arena *arena, const struct lens_sources *sources,
+                             const struct lens_model *model, struct fw_slab rows, struct lens_probe *probes,
+                             struct lens_images *found) {
   const struct lens_catalog *catalog = &sources->catalog;
-  const int64_t left = lens_sources_left(sources);
-  struct fw_slab mine =
-      fw_slab_of(fw_min(left, (int64_t)SOURCES_A_RANK * fw_ranks()), 1, fw_rank(), fw_ranks());
-  mine.first += catalog->count - left;
-  struct lens_source *batch = FW_NEW(&arena, struct lens_source, mine.count);
-  for (int64_t i = 0, row = mine.first; i < mine.count; i++, row++)
+  struct lens_source *batch = FW_NEW(arena, struct lens_source, rows.count);
+  for (int64_t i = 0, row = rows.first; i < rows.count; i++, row++)
     batch[i] =
         (struct lens_source){catalog->x[row], catalog->y[row], lens_row_nearness(model, catalog->z[row])};
+  struct lens_request requests[LENS_MOST_PROBES] = {0};
+  struct lens_images parts[LENS_MOST_PROBES] = {0};
+  for (int i = 0; i < sources->probe_count; i++) {
+    const struct fw_slab part = fw_slab_of(rows.count, 1, i, sources->probe_count);
+    requests[i] = (struct lens_request){&probes[i], batch + part.first, part.count, &parts[i]};
+  }
+  FW_TRY(lens_find_images(arena, requests, sources->probe_count));
+  *found = (struct lens_images){.are_complete = FW_NEW(arena, bool, rows.count)};
+  for (int i = 0; i < sources->probe_count; i++) {
+    const int64_t first = requests[i].sources - batch;
+    memcpy(found->are_complete + first, parts[i].are_complete, (size_t)requests[i].count * sizeof(bool));
+    for (int64_t k = 0; k < parts[i].count; k++) {
+      parts[i].images[k].source += rows.first + first;
+      *FW_APPEND(arena, found->images, found->count) = parts[i].images[k];
+    }
+  }
+  return FW_OK;
+}
+
+fw_status lens_sources_advance(struct lens_sources *sources, const struct lens_model *model,
+                               struct lens_probe *probes) {
+  FW_LOCAL_ARENA(arena);
+  const int64_t left = lens_sources_left(sources),
+                most = (int64_t)SOURCES_A_PROBE * sources->probe_count * fw_ranks();
+  struct fw_slab mine = fw_slab_of(fw_min(left, most), 1, fw_rank(), fw_ranks());
+  mine.first += sources->catalog.count - left;
   struct lens_images found, all;
-  FW_TRY(lens_find_images(&arena, probe, batch, mine.count, &found));
-  for (int64_t i = 0; i < found.count; i++)
-    found.images[i].source += mine.first;
+  FW_TRY(search_rows(&arena, sources, model, mine, probes, &found));
 
   int64_t searched = 0;
   FW_TRY(fw_gather_lists(&arena, found.images, found.count, sizeof *found.images, &all.images, &all.count));

@@ -18,6 +18,7 @@ enum lens_image_column {
 
 struct lens_sources {
   struct lens_catalog catalog;
+  int probe_count;
   struct fw_series *images[LENS_IMAGE_COLUMNS];
   struct fw_series *are_complete; // a row for each source that is done
 };
@@ -27,5 +28,5 @@ int64_t lens_sources_left(const struct lens_sources *sources);
 
 // Collective.
 fw_status lens_sources_advance(struct lens_sources *sources, const struct lens_model *model,
-                               struct lens_probe *probe);
+                               struct lens_probe *probes);
 void lens_sources_describe(const struct lens_sources *sources, struct fw_contents *results);

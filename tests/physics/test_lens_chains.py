@@ -110,7 +110,7 @@ def test_same_bits_on_three_ranks_and_across_checkpoints(run, device):
     one = run(*case, device=device)
     assert_same_bits(run(*case, device=device, ranks=3), one)
     for _ in range(3):
-        fieldwork("run", *case, "-o", "run", "--device", device, "--resume", "--max-steps", 4, status=75)
+        fieldwork("run", *case, "-o", "run", "--device", device, "--resume", "--max-steps", 3, status=75)
     fieldwork("run", *case, "-o", "run", "--device", device, "--resume", ranks=2)
     assert_same_bits(Results("run"), one)
 
