@@ -41,10 +41,51 @@ static __attribute__((noinline)) void add_term(const struct lens_term *__restric
 #undef CASE
 }
 
-static void add_terms(const struct lens_pass *pass, const uint32_t *mask, int vectors, struct batch *batch) {
+FW_INLINE void copy_hessian(struct lens_sum *to, const struct lens_sum *from) {
+  FW_UNROLL
+  for (int field = 0; field < LENS_FIELDS; field++)
+    if (lens_has_field(LENS_HESSIAN, field))
+      to->field[field] = from->field[field];
+}
+
+// A dPIE's Hessian is one long chain of operations without a branch. With the loads first and the stores
+// last, the compiler interleaves `abreast` vectors, and a core no longer waits for each result.
+FW_INLINE void add_hessians_abreast(const lens_constants *__restrict__ c, int vectors, int abreast,
+                                    struct batch *__restrict__ batch) {
+  for (int first = 0; first < vectors; first += abreast) {
+    lanes dx[STRIP_ROWS], dy[STRIP_ROWS];
+    struct lens_sum sums[STRIP_ROWS];
+    FW_UNROLL
+    for (int i = 0; i < abreast; i++) {
+      dx[i] = lens_offset(batch->x[first + i], c->x, c->x_rest);
+      dy[i] = lens_offset(batch->y[first + i], c->y, c->y_rest);
+      copy_hessian(&sums[i], &batch->sums[first + i]);
+    }
+    FW_UNROLL
+    for (int i = 0; i < abreast; i++)
+      lens_add_dpie(c, dx[i], dy[i], LENS_HESSIAN, &sums[i]);
+    FW_UNROLL
+    for (int i = 0; i < abreast; i++)
+      copy_hessian(&batch->sums[first + i], &sums[i]);
+  }
+}
+
+// `vectors` are a tile's nodes, or a strip. On x86 gcc interleaves only where it is asked to.
+static __attribute__((noinline, optimize("schedule-insns"))) void
+add_to_tile(const struct lens_term *term, int wants, int vectors, struct batch *batch) {
+  const lens_constants *c = &term->LENS_IN_REALS;
+  if (wants != LENS_HESSIAN || term->shape != LENS_DPIE || !(c->core.q2_w2 > LENS_TINY))
+    add_term(term, wants, vectors, batch);
+  else if (vectors == NODE_VECTORS)
+    add_hessians_abreast(c, NODE_VECTORS, 3, batch);
+  else
+    add_hessians_abreast(c, STRIP_VECTORS, STRIP_ROWS, batch);
+}
+
+static void add_to_strip(const struct lens_pass *pass, const uint32_t *mask, struct batch *batch) {
   for (int word = 0; word < lens_mask_words(pass->term_count); word++)
     for (uint32_t bits = lens_mask_word(mask, word, pass->term_count); bits; bits &= bits - 1)
-      add_term(&pass->terms[32 * word + __builtin_ctz(bits)], pass->wants, vectors, batch);
+      add_to_tile(&pass->terms[32 * word + __builtin_ctz(bits)], pass->wants, STRIP_VECTORS, batch);
 }
 
 static int64_t tile_index(const struct lens_level *level, int64_t column, int64_t row) {
@@ -115,7 +156,7 @@ static void refine_tile(const struct lens_pass *pass, const struct lens_level *p
       if (!has_own)
         load_nodes(pass, tile, &batch);
       has_own = true;
-      add_term(term, pass->wants, NODE_VECTORS, &batch);
+      add_to_tile(term, pass->wants, NODE_VECTORS, &batch);
     }
   }
   for (int field = 0; field < LENS_FIELDS; field++) {
@@ -208,7 +249,7 @@ static void fill_leaf(const struct lens_pass *pass, const struct lens_level *lea
                      LENS_FIELDS);
     for (int i = 0; i < STRIP_VECTORS; i++)
       batch.y[i] = lens_coordinate_of(pass->y[first_row + i / ROW_VECTORS] - (double_lanes){0});
-    add_terms(pass, tile_mask(pass, leaves, column, row), STRIP_VECTORS, &batch);
+    add_to_strip(pass, tile_mask(pass, leaves, column, row), &batch);
     store_strip(pass, screen, &batch, column * LENS_LEAF, first_row);
   }
   lanes_end_streaming();
@@ -238,7 +279,8 @@ static void redo_block(const struct lens_pass *pass, const int64_t *keys, int co
   }
   struct batch batch;
   load_batch(&batch, x, y, LIST_VECTORS);
-  add_terms(pass, NULL, (int)fw_divide_up(count, FW_LANES), &batch);
+  for (const struct lens_term *term = pass->terms; term < pass->terms + pass->term_count; term++)
+    add_term(term, pass->wants, (int)fw_divide_up(count, FW_LANES), &batch);
   for (int i = 0; i < count; i++) {
     struct lens_sum one;
     for (int field = 0; field < LENS_FIELDS; field++)
