@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_COLUMNS = 4096, MOST_TITLE_LINES = 20, FEWEST_SHARED_ROWS = 2000 };
+enum { MOST_COLUMNS = 4096, MOST_TITLE_LINES = 20, FEWEST_SHARED_ROWS = 2000, PIECE_BYTES = 1 << 16 };
 
 // Tried in this order; ' ' stands for any run of blanks and tabs.
 static const char separators[] = {';', '\t', ',', ' '};
@@ -200,21 +200,47 @@ static fw_status choose_layout(const struct line *lines, int64_t count, const ch
                    likeliest.columns);
 }
 
-// Leaves out comments, and rows that are empty or hold only separators.
-static int64_t collect_lines(struct fw_arena *arena, const char *text, struct line **lines) {
-  int64_t count = 0;
-  int64_t most = 1;
-  const size_t length = strlen(text);
-#pragma omp parallel for simd reduction(+ : most) if (parallel : length > 100 * FEWEST_SHARED_ROWS)
-  for (size_t at = 0; at < length; at++)
-    most += (text[at] == '\n') | ((text[at] == '\r') & (text[at + 1] != '\n'));
-  *lines = FW_NEW(arena, struct line, most);
-  for (struct fw_lines reader = {.rest = text}; fw_next_line(&reader);) {
+// Whole lines of the text, and the count of the lines and of the rows before them.
+struct piece {
+  const char *start;
+  int64_t lines, rows;
+};
+
+// Returns the next piece. It leaves out comments, and rows that are empty or hold only separators, and stores
+// the others unless `lines` is NULL.
+static struct piece scan_piece(struct piece piece, const char *end, struct line *lines) {
+  struct fw_lines reader = {.rest = piece.start, .number = piece.lines};
+  while (reader.rest < end && fw_next_line(&reader)) {
     const struct fw_span trimmed = fw_trim(reader.line);
-    if (strspn(trimmed.start, " \t,;") < trimmed.length && !starts_comment(trimmed.start))
-      (*lines)[count++] = (struct line){reader.line, reader.number};
+    const bool is_row = strspn(trimmed.start, " \t,;") < trimmed.length && !starts_comment(trimmed.start);
+    if (is_row && lines)
+      lines[piece.rows] = (struct line){reader.line, reader.number};
+    piece.rows += is_row;
   }
-  return count;
+  return (struct piece){end, reader.number, piece.rows};
+}
+
+static int64_t collect_lines(struct fw_arena *arena, const char *text, struct line **lines) {
+  const char *end = text + strlen(text);
+  struct piece *pieces = FW_NEW(arena, struct piece, (end - text) / PIECE_BYTES + 2);
+  int64_t count = 0;
+  for (pieces->start = text; pieces[count].start < end; count++) {
+    struct fw_lines reader = {.rest = pieces[count].start + fw_min(PIECE_BYTES, end - pieces[count].start)};
+    fw_next_line(&reader);
+    pieces[count + 1].start = reader.rest;
+  }
+  struct piece *own = FW_NEW(arena, struct piece, count);
+#pragma omp parallel for if (count > 1)
+  for (int64_t i = 0; i < count; i++)
+    own[i] = scan_piece(pieces[i], pieces[i + 1].start, NULL);
+  for (int64_t i = 0; i < count; i++)
+    pieces[i + 1] =
+        (struct piece){own[i].start, pieces[i].lines + own[i].lines, pieces[i].rows + own[i].rows};
+  *lines = FW_NEW(arena, struct line, pieces[count].rows);
+#pragma omp parallel for if (count > 1)
+  for (int64_t i = 0; i < count; i++)
+    scan_piece(pieces[i], pieces[i + 1].start, *lines);
+  return pieces[count].rows;
 }
 
 static bool has_name(struct fw_span header, struct fw_span name) {
@@ -375,18 +401,36 @@ bool fw_table_is_missing(const struct fw_table *table, int64_t row, int column) 
   return is_missing(table->cells[row * table->columns + column]);
 }
 
+// Doubled quotes become single ones.
+static void copy_cell(char *to, struct fw_span cell) {
+  for (size_t i = 0; i < cell.length; i++) {
+    *to++ = cell.start[i];
+    i += cell.start[i] == '"' && i + 1 < cell.length && cell.start[i + 1] == '"';
+  }
+}
+
 const char **fw_table_texts(struct fw_arena *arena, const struct fw_table *table, int column) {
-  size_t bytes = 0;
-  for (int64_t row = 0; row < table->rows; row++)
-    bytes += table->cells[row * table->columns + column].length + 1;
+  FW_LOCAL_ARENA(scratch);
+  const int64_t blocks = fw_divide_up(table->rows, FEWEST_SHARED_ROWS);
+  size_t *starts = FW_NEW(&scratch, size_t, blocks + 1);
+#pragma omp parallel for if (blocks > 1)
+  for (int64_t block = 0; block < blocks; block++)
+    for (int64_t row = block * FEWEST_SHARED_ROWS;
+         row < fw_min((block + 1) * FEWEST_SHARED_ROWS, table->rows); row++)
+      starts[block + 1] += table->cells[row * table->columns + column].length + 1;
+  for (int64_t block = 0; block < blocks; block++)
+    starts[block + 1] += starts[block];
   const char **texts = FW_NEW(arena, const char *, table->rows);
-  char *to = FW_NEW(arena, char, bytes);
-  for (int64_t row = 0; row < table->rows; row++, to++) {
-    const struct fw_span cell = table->cells[row * table->columns + column];
-    texts[row] = to;
-    for (size_t i = 0; i < cell.length; i++) {
-      *to++ = cell.start[i];
-      i += cell.start[i] == '"' && i + 1 < cell.length && cell.start[i + 1] == '"';
+  char *all = FW_NEW(arena, char, starts[blocks]);
+#pragma omp parallel for if (blocks > 1)
+  for (int64_t block = 0; block < blocks; block++) {
+    char *to = all + starts[block];
+    for (int64_t row = block * FEWEST_SHARED_ROWS;
+         row < fw_min((block + 1) * FEWEST_SHARED_ROWS, table->rows); row++) {
+      const struct fw_span cell = table->cells[row * table->columns + column];
+      copy_cell(to, cell);
+      texts[row] = to;
+      to += cell.length + 1;
     }
   }
   return texts;

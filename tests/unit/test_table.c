@@ -210,3 +210,26 @@ TEST(threads_report_the_first_fault_of_a_long_table) {
   }
   omp_set_num_threads(threads);
 }
+
+TEST(a_long_table_keeps_its_rows_and_their_line_numbers) {
+  enum { ROWS = 150001 };
+  struct fw_printing *file = fw_start_printing(arena);
+  int64_t *lines = FW_NEW(arena, int64_t, ROWS), line = 1;
+  fputs("id,x,y\n", file->stream);
+  for (int row = 0; row < ROWS; row++) {
+    if (random_below(9) == 0) {
+      fprintf(file->stream, "#%*s\r\n", row % 50000 < 20 ? 200000 : 1, "");
+      line++;
+    }
+    fprintf(file->stream, "\"a\"\"%d\",%d,1%s", row, row, PICK("\n", "\r\n", "\r"));
+    lines[row] = ++line;
+  }
+  fw_end_printing(file);
+  struct fw_table table;
+  assert_ok(fw_table_read(arena, file->text, "long.csv", &table));
+  assert_int_equal(table.rows, ROWS);
+  assert_memory_equal(table.lines, lines, ROWS * sizeof *lines);
+  const char **ids = fw_table_texts(arena, &table, 0);
+  for (int row = 0; row < ROWS; row++)
+    assert_string_equal(ids[row], fw_format(arena, "a\"%d", row));
+}
