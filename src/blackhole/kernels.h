@@ -28,7 +28,7 @@ enum {
   BH_PATH_ORDERS = 4,     // half turns that those steps cover
   BH_TEMPERATURES = 2048, // bins of ln T
   BH_RINGS_PER_GROUP = 8,
-  BH_BIN_PHASES = 8,
+  BH_BIN_PHASES = 4,
   BH_SAMPLED_ORDERS = 5, // in line profiles and spectra
 };
 
@@ -137,7 +137,7 @@ struct bh_sums {
 // A core adds a run of columns at once; walking down a single one would miss the cache at every step.
 #define BH_SUM_WIDTH (FW_LANES > 1 ? 64 : 1)
 
-// A sample of a high order spreads over dozens of bins. A GPU's thread takes every eighth, and a core all.
+// A sample of a high order spreads over dozens of bins. A GPU's thread takes every fourth, and a core all.
 #define BH_PHASE_WIDTH (FW_LANES > 1 ? BH_BIN_PHASES : 1)
 
 // Kernels that fill a grid: name, task, and the columns that one call of bh_<name> takes.
