@@ -60,6 +60,7 @@ static fw_status time_hops(struct fw_bench *bench, const char *name, fw_sample_w
   if (storage == LATTICE_IN_DOUBLE)
     hopping = (struct hopping){quarks,          storage, batch, quarks->source.at[0], quarks->source.at[1],
                                quarks->residual};
+  FW_TRY(lattice_ready_hops(quarks, storage, batch));
   FW_TRY(fill_with_noise(&hopping));
   return fw_bench_part(bench, name, "flop", work, &hopping);
 }

@@ -297,7 +297,9 @@ fw_status lattice_solve(struct lattice_quarks *quarks, const struct lattice_syst
   const struct lattice_quark_options *options = &quarks->options;
   struct solve solve = {quarks, system, .worst = INFINITY};
   FW_TRY(measure_sources(&solve));
-  if (lattice_first_storage(quarks, system->batch) == LATTICE_IN_HALF)
+  const enum lattice_storage first_storage = lattice_first_storage(quarks, system->batch);
+  FW_TRY(lattice_ready_hops(quarks, first_storage, system->batch));
+  if (first_storage == LATTICE_IN_HALF)
     FW_TRY(try_method(&solve, options->method, LATTICE_IN_HALF, options->most_iterations / 4));
   if (options->method == LATTICE_BICGSTAB)
     FW_TRY(try_method(&solve, LATTICE_BICGSTAB, LATTICE_IN_SINGLE, options->most_iterations / 2));

@@ -84,10 +84,21 @@ fw_status lattice_quarks_create(struct lattice_quarks *quarks, const struct latt
 }
 
 fw_status lattice_quarks_follow_links(struct lattice_quarks *quarks) {
+  quarks->are_links_packed = false;
+  return lattice_copy_field(&quarks->converted, quarks->fields[other_than(quarks->converted.precision)]);
+}
+
+static bool takes_packed_links(enum lattice_storage storage, int batch) {
+  return storage == LATTICE_IN_HALF && batch <= MOST_BATCH_ON_PACKED_LINKS;
+}
+
+fw_status lattice_ready_hops(struct lattice_quarks *quarks, enum lattice_storage storage, int batch) {
+  if (quarks->are_links_packed || !takes_packed_links(storage, batch))
+    return FW_OK;
+  quarks->are_links_packed = true;
   const struct lattice_field *single = quarks->fields[FW_SINGLE];
   const int *stored = single->layout->stored;
   const struct lattice_region with_ghosts = {0, 0, stored[LATTICE_Z], stored[LATTICE_T], 1, 1};
-  FW_TRY(lattice_copy_field(&quarks->converted, quarks->fields[other_than(quarks->converted.precision)]));
   return lattice_run_on(quarks->pack_links, lattice_launch_on_links(single), with_ghosts,
                         &(struct lattice_conversion){quarks->packed_links, single->links});
 }
@@ -111,7 +122,7 @@ fw_status lattice_hop(struct lattice_quarks *quarks, enum lattice_storage storag
                       struct lattice_launch launch, struct lattice_hop hop) {
   hop.field = lattice_quark_links_in(quarks, precision_of(storage));
   hop.faces = quarks->faces;
-  if (storage == LATTICE_IN_HALF && launch.batch <= MOST_BATCH_ON_PACKED_LINKS)
+  if (takes_packed_links(storage, launch.batch))
     hop.packed_links = quarks->packed_links;
   return lattice_share_and_hop(quarks->domain,
                                storage == LATTICE_IN_DOUBLE ? &quarks->domain->exact->hop

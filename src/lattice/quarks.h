@@ -32,6 +32,7 @@ struct lattice_quarks {
   const struct lattice_field *fields[2]; // by precision: the chain's own, and `converted`
   struct lattice_field converted;
   void *packed_links;
+  bool are_links_packed; // since they last changed
   lattice_kernel *pack_links;
   const struct lattice_iteration_kernels *kernels[2]; // by storage
   const double *phases;                               // of the flux that is in use
@@ -65,6 +66,9 @@ fw_status lattice_flux_phases(const struct lattice_domain *domain, int64_t flux,
 
 // Call it after the links have changed.
 fw_status lattice_quarks_follow_links(struct lattice_quarks *quarks);
+
+// Packs the links, if such hops need that. Call it before hops in half precision, which may be recorded.
+fw_status lattice_ready_hops(struct lattice_quarks *quarks, enum lattice_storage storage, int batch);
 
 struct lattice_quark_links lattice_quark_links_in(const struct lattice_quarks *quarks,
                                                   enum fw_precision precision);
