@@ -22,6 +22,12 @@ FW_KERNEL_INLINE void fw_admit_next_kernel() {
 #endif
 }
 
+// Both, in the order that lets only one kernel wait ahead of the one that runs.
+FW_KERNEL_INLINE void fw_await_turn() {
+  fw_await_earlier_kernels();
+  fw_admit_next_kernel();
+}
+
 static __global__ void fw_show_architecture() {}
 
 static bool fw_can_start_early() {

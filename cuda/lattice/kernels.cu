@@ -23,8 +23,7 @@ template <int threads> static __device__ double fold_group(const double *rows, i
 }
 
 static __global__ void fold_kernel(const double *rows, int count, double *sums) {
-  fw_await_earlier_kernels();
-  fw_admit_next_kernel();
+  fw_await_turn();
   const double total = fold_group<FOLD_THREADS>(rows, count);
   if (threadIdx.x < LATTICE_SUMS)
     sums[(int64_t)blockIdx.x * LATTICE_SUMS + threadIdx.x] = total;
@@ -33,8 +32,7 @@ static __global__ void fold_kernel(const double *rows, int count, double *sums) 
 static __global__ void __launch_bounds__(STEP_THREADS)
     step_kernel(const double *rows, int count, lattice_step which, lattice_scalars *scalars) {
   __shared__ double totals[LATTICE_SUMS];
-  fw_await_earlier_kernels();
-  fw_admit_next_kernel();
+  fw_await_turn();
   const double total = fold_group<STEP_THREADS>(rows, count);
   if (threadIdx.x < LATTICE_SUMS)
     totals[threadIdx.x] = total;

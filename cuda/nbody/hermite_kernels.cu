@@ -94,7 +94,7 @@ static __global__ void __launch_bounds__(THREADS)
   double sums[NBODY_MOTION];
   if (slot < clock.active)
     mover = nbody_load_mover(&arrays, body = arrays.queue[slot]);
-  await_turn();
+  fw_await_turn();
   const int count = arrays.tally->summed;
   if (slot < clock.active)
     nbody_read_motion(arrays.sums, slot, NBODY_MOTION_GAIN, sums);

@@ -14,11 +14,6 @@ FW_KERNEL_INLINE void look_ahead() {
   __threadfence(); // empties the first cache
 }
 
-FW_KERNEL_INLINE void await_turn() {
-  fw_await_earlier_kernels();
-  fw_admit_next_kernel();
-}
-
 enum {
   SUM_WARPS = FW_BY_PRECISION(16, 8),
   SUM_THREADS = SUM_WARPS * WARP,
@@ -92,7 +87,7 @@ static __global__ void __launch_bounds__(SUM_THREADS, 1)
   for (int i = 0; i < SOURCES_A_THREAD; i++)
     if (warp + i * SUM_WARPS < groups)
       sources[i] = nbody_load_source(&arrays, first_body + i * SUM_THREADS, lane);
-  await_turn();
+  fw_await_turn();
 
   // Each lane fetches one number of the warp's next team, and which body the team after that has in its
   // place, without waiting to learn how far the active ones reach.

@@ -72,8 +72,7 @@ void lattice_add_to_checksums(struct lattice_transfer *transfer) {
 fw_status lattice_join_checksums(struct lattice_transfer *transfer) {
   FW_LOCAL_ARENA(arena);
   uint32_t *all = FW_NEW(&arena, uint32_t, 2 * fw_ranks()), *own = transfer->checksums;
-  if (fw_ranks() > 1)
-    FW_TRY(fw_gather(own, all, sizeof transfer->checksums));
+  FW_TRY(fw_gather(own, all, sizeof transfer->checksums));
   for (int i = 2; i < 2 * fw_ranks(); i++)
     own[i % 2] = transfer->header->format == LATTICE_NERSC ? own[i % 2] + all[i] : own[i % 2] ^ all[i];
   return FW_OK;
