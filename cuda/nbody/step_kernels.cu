@@ -90,9 +90,9 @@ static __global__ void __launch_bounds__(PAIR_THREADS)
   const nbody_force force = nbody_force_of(arrays.law, FORM);
   const nbody_vector target = nbody_load(sources + nbody_at(body, 0, NBODY_STEP_ROWS));
   nbody_vector sum = {};
-  for (int i = passed; i < min(passed + PULLS_A_THREAD, (int)arrays.massive.count); i++)
+  for (int i = passed; i < min(passed + PULLS_A_THREAD, (int)arrays.massive); i++)
     nbody_pull(force, target,
-               nbody_spread_point(sources + nbody_at(arrays.massive.first + i, 0, NBODY_STEP_ROWS)), &sum);
+               nbody_spread_point(sources + nbody_at(i, 0, NBODY_STEP_ROWS)), &sum);
   add_to_body<pulls<FORM>>(arrays.sums, body, 0, sum.x);
   add_to_body<pulls<FORM>>(arrays.sums, body, 1, sum.y);
   add_to_body<pulls<FORM>>(arrays.sums, body, 2, sum.z);
@@ -100,7 +100,7 @@ static __global__ void __launch_bounds__(PAIR_THREADS)
 
 static fw_status sum_pulls(fw_stream *stream, const nbody_arrays *arrays) {
   const dim3 blocks(fw_divide_up(arrays->own.count, PAIR_THREADS),
-                    fw_divide_up(arrays->massive.count, PULLS_A_THREAD));
+                    fw_divide_up(arrays->massive, PULLS_A_THREAD));
   if (arrays->own.count > 0)
     NBODY_BY_FORCE(arrays->law, pull_bodies<FORM><<<blocks, PAIR_THREADS, 0, FW_QUEUE(stream)>>>(*arrays));
   return FW_LAUNCHED();

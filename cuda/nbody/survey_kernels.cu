@@ -16,8 +16,8 @@ static __global__ void __launch_bounds__(THREADS) survey_bodies(const __grid_con
     targets[i] = nbody_load_body(&arrays, first + i);
     velocities[i] = nbody_load(arrays.velocity + nbody_at(first + i, 0, 3));
   }
-  const int end = (int)(arrays.massive.first + arrays.massive.count);
-  for (int source = (int)arrays.massive.first / WARP * WARP + lane; source < end; source += WARP) {
+  const int end = (int)arrays.massive;
+  for (int source = lane; source < end; source += WARP) {
     const nbody_vector position = nbody_load(arrays.position + nbody_at(source, 0, 3));
     const nbody_vector velocity = nbody_load(arrays.velocity + nbody_at(source, 0, 3));
     const double mass = arrays.mass[source];

@@ -17,12 +17,12 @@ static __global__ void __launch_bounds__(BATCH_THREADS)
               int steps, fw_slab bodies) {
   __shared__ struct alignas(16) { nbody_point point; } shown[2][NBODY_FEW_MASSES];
   const nbody_force force = nbody_force_of(arrays.law, FORM);
-  const int masses = (int)arrays.massive.count, place = threadIdx.x - masses;
+  const int masses = (int)arrays.massive, place = threadIdx.x - masses;
   const bool is_mass = place < 0;
-  const int64_t body = is_mass ? arrays.massive.first + threadIdx.x
+  const int64_t body = is_mass ? threadIdx.x
                                : bodies.first + blockIdx.x * (BATCH_THREADS - masses) + place;
   const bool is_particle = body < bodies.first + bodies.count &&
-                           (body < arrays.massive.first || body >= arrays.massive.first + masses);
+                           body >= masses;
   const real mass = is_mass ? (real)arrays.mass[body] : 0;
   nbody_coordinate c[3] = {};
   FW_UNROLL
@@ -60,7 +60,7 @@ static __global__ void __launch_bounds__(BATCH_THREADS)
 template <nbody_form FORM>
 static fw_status launch_batches(fw_stream *stream, const nbody_arrays *arrays, const nbody_scheme *scheme,
                                 int steps) {
-  const int64_t blocks = fw_divide_up(arrays->own.count, BATCH_THREADS - arrays->massive.count);
+  const int64_t blocks = fw_divide_up(arrays->own.count, BATCH_THREADS - arrays->massive);
   if (blocks > 0)
     run_batch<FORM><<<blocks, BATCH_THREADS, 0, FW_QUEUE(stream)>>>(*arrays, *scheme, steps, arrays->own);
   run_batch<FORM><<<1, NBODY_FEW_MASSES, 0, FW_QUEUE(stream)>>>(*arrays, *scheme, steps, {});

@@ -37,8 +37,8 @@ struct nbody_tally {
 
 struct nbody_arrays {
   int64_t count;
-  struct fw_slab own;     // starts at a multiple of `tile`
-  struct fw_slab massive; // all bodies outside it are test particles
+  int64_t massive;    // the bodies after these are test particles
+  struct fw_slab own; // starts at a multiple of `tile`
   int tile;
   int multiprocessors;
   struct nbody_law law;
@@ -61,11 +61,10 @@ struct nbody_arrays {
   struct nbody_tally *tally;
 };
 
-// Hermite's sources: the rank's tiles, as far as they have mass.
+// Hermite's sources: the rank's bodies with mass.
 FW_INLINE struct fw_slab nbody_own_sources(const struct nbody_arrays *arrays) {
-  const int64_t first = arrays->massive.first / arrays->tile * arrays->tile;
-  const struct fw_slab tiles = {first, arrays->massive.first + arrays->massive.count - first};
-  return fw_slab_overlap(tiles, arrays->own);
+  const struct fw_slab masses = {0, arrays->massive};
+  return fw_slab_overlap(masses, arrays->own);
 }
 
 enum { NBODY_BOARD_BYTES = 64 };

@@ -17,11 +17,9 @@ struct nbody_body nbody_center_of(const struct nbody_body *bodies, int64_t count
   return center;
 }
 
-struct fw_slab nbody_massive_of(const struct nbody_body *bodies, int64_t count) {
-  int64_t first = 0;
-  while (bodies[first].mass == 0)
-    first++;
-  while (bodies[count - 1].mass == 0)
-    count--;
-  return (struct fw_slab){first, count - first};
+int64_t nbody_count_masses(const struct nbody_body *bodies, int64_t count) {
+  int64_t masses = 0;
+  for (int64_t i = 0; i < count; i++)
+    masses += bodies[i].mass > 0;
+  return masses;
 }

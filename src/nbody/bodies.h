@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/arena.h"
-#include "core/slab.h"
+#include "core/counts.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -23,5 +23,4 @@ static inline double nbody_distance(const double a[3], const double b[3]) {
 // All the bodies as one: their mass, at their center of mass.
 struct nbody_body nbody_center_of(const struct nbody_body *bodies, int64_t count);
 
-// From the first body with mass, which there must be, to the last.
-struct fw_slab nbody_massive_of(const struct nbody_body *bodies, int64_t count);
+int64_t nbody_count_masses(const struct nbody_body *bodies, int64_t count);

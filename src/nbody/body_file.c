@@ -200,7 +200,7 @@ static uint64_t hash_of(const double position[3]) {
 static fw_status refuse_coincidence(const struct reading *reading) {
   FW_LOCAL_ARENA(scratch);
   const struct nbody_file *file = reading->file;
-  const uint64_t size = 2 * (uint64_t)nbody_massive_of(file->bodies, file->count).count;
+  const uint64_t size = 2 * (uint64_t)nbody_count_masses(file->bodies, file->count);
   int32_t *slots = FW_NEW(&scratch, int32_t, size); // 1 + a body, or 0
   for (int64_t turn = 0; turn < 2 * file->count; turn++) {
     const bool takes_masses = turn < file->count;

@@ -8,7 +8,7 @@ struct nbody_jolts nbody_find_jolts(const struct nbody_system *system, const dou
   const struct nbody_frame *frame = &system->frame;
   struct nbody_jolts jolts = {{0, 0}};
   double largest[2] = {-1, -1}, v[3];
-  for (int64_t i = system->massive.first; i < system->massive.first + system->massive.count; i++) {
+  for (int64_t i = 0; i < system->order.massive; i++) {
     nbody_get_vector(system->host.velocity, i, v);
     for (int axis = 0; axis < 3; axis++)
       v[axis] -= (center_velocity[axis] - frame->velocity[axis]) * frame->time / frame->length;
@@ -29,7 +29,8 @@ struct nbody_jolts nbody_find_jolts(const struct nbody_system *system, const dou
 
 const char *nbody_name_pair(const struct nbody_system *system, int64_t body, int64_t other) {
   struct fw_arena *arena = system->job->arena;
-  const int64_t first = fw_min(body, other), second = fw_max(body, other);
+  const int64_t given[2] = {nbody_given_at(system->order, body), nbody_given_at(system->order, other)};
+  const int64_t first = fw_min(given[0], given[1]), second = fw_max(given[0], given[1]);
   const char *lines =
       system->lines ? fw_format(arena, " (lines %d and %d)", system->lines[first], system->lines[second])
                     : "";

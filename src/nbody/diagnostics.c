@@ -29,8 +29,8 @@ static void sum_over_bodies(const struct nbody_system *system, const double cent
                             double sums[SUMS]) {
   enum { BLOCK = 1024 };
   memset(sums, 0, SUMS * sizeof *sums);
-  const int64_t end = system->massive.first + system->massive.count;
-  for (int64_t first = system->massive.first; first < end; first += BLOCK) {
+  const int64_t end = system->order.massive;
+  for (int64_t first = 0; first < end; first += BLOCK) {
     double part[SUMS] = {0}, x[3], v[3], a[3];
     for (int64_t i = first; i < fw_min(first + BLOCK, end); i++) {
       const double mass = system->masses[i];
@@ -58,15 +58,15 @@ static void sum_over_bodies(const struct nbody_system *system, const double cent
 
 static void find_radii(const struct nbody_system *system, const double center[3], double radii[NBODY_RADII]) {
   FW_LOCAL_ARENA(scratch);
-  const struct fw_slab massive = system->massive;
-  struct nbody_weighted *items = FW_NEW(&scratch, struct nbody_weighted, massive.count);
-  for (int64_t i = 0; i < massive.count; i++) {
+  const int64_t massive = system->order.massive;
+  struct nbody_weighted *items = FW_NEW(&scratch, struct nbody_weighted, massive);
+  for (int64_t i = 0; i < massive; i++) {
     double x[3];
-    nbody_get_vector(system->host.position, massive.first + i, x);
+    nbody_get_vector(system->host.position, i, x);
     items[i] = (struct nbody_weighted){nbody_distance(x, center) * system->frame.length,
-                                       system->masses[massive.first + i]};
+                                       system->masses[i]};
   }
-  nbody_find_quantiles(items, massive.count, mass_fractions, NBODY_RADII, radii);
+  nbody_find_quantiles(items, massive, mass_fractions, NBODY_RADII, radii);
 }
 
 static struct nbody_energies compare(double kinetic, double potential, double first_kinetic,

@@ -179,7 +179,6 @@ static struct fw_slab active_part(const struct sharing *sharing, int64_t part) {
 // A target in each lane, against one mass at a time. One rank has all of these.
 FW_INLINE void pull_particles(const struct nbody_arrays *arrays, enum nbody_form form, struct fw_slab slots) {
   const struct nbody_force force = nbody_force_of(arrays->law, form);
-  const int64_t first_mass = arrays->massive.first - nbody_own_sources(arrays).first;
   union {
     struct nbody_motion vectors;
     real numbers[NBODY_MOTION][FW_LANES];
@@ -190,7 +189,7 @@ FW_INLINE void pull_particles(const struct nbody_arrays *arrays, enum nbody_form
     for (int i = 0; i < NBODY_MOTION; i++)
       targets.numbers[i][lane] = target[i];
   }
-  for (int64_t mass = first_mass; mass < first_mass + arrays->massive.count; mass++) {
+  for (int64_t mass = 0; mass < arrays->massive; mass++) {
     const real *source = (const real *)arrays->sources + nbody_at(mass, 0, NBODY_HERMITE_ROWS);
     nbody_pull_with_jerk(force, targets.vectors, nbody_spread_point(source),
                          nbody_spread(source + NBODY_VELOCITY_ROW * NBODY_GROUP), &sum.vectors);

@@ -50,7 +50,7 @@ static inline struct nbody_timeline nbody_timeline_for(const struct nbody_system
 
 // Of moving a body and summing its force, roughly, in pairs.
 static inline int64_t nbody_cost_of_target(const struct nbody_system *system) {
-  return fw_min(system->massive.count + 100, system->count);
+  return fw_min(system->order.massive + 100, system->count);
 }
 
 // About as many pairs as one call of `advance` should take.

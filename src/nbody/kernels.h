@@ -36,13 +36,13 @@ FW_INLINE int64_t nbody_few(const struct fw_device *device) {
 
 // Then it is cheaper to take the masses against all bodies than each pair once.
 FW_INLINE bool nbody_is_mostly_massless(const struct nbody_arrays *arrays) {
-  return 2 * arrays->massive.count < arrays->count;
+  return 2 * arrays->massive < arrays->count;
 }
 
 // Then moving a test particle costs as much as its pairs do.
 enum { NBODY_FEW_MASSES = 128 };
 FW_INLINE bool nbody_has_few_masses(const struct nbody_arrays *arrays) {
-  return arrays->massive.count <= NBODY_FEW_MASSES && nbody_is_mostly_massless(arrays);
+  return arrays->massive <= NBODY_FEW_MASSES && nbody_is_mostly_massless(arrays);
 }
 
 struct nbody_step_kernels {
@@ -61,8 +61,8 @@ struct nbody_step_kernels {
   fw_status (*run_steps)(struct fw_stream *stream, const struct nbody_arrays *arrays,
                          const struct nbody_scheme *scheme, int steps);
 
-  // Whole steps of a few masses and the rank's test particles. Every batch of those moves the masses along
-  // for itself, so nothing is exchanged, and a particle is loaded once. The rank must have the masses' state.
+  // Whole steps of a few masses and the rank's test particles. Every rank moves the masses for itself, from
+  // their state, which it must have. So nothing is exchanged, and a particle is loaded once for many steps.
   fw_status (*run_particles)(struct fw_stream *stream, const struct nbody_arrays *arrays,
                              const struct nbody_scheme *scheme, int steps);
 };

@@ -5,19 +5,22 @@
 #include "io/arrays.h"
 #include "io/xdmf.h"
 
-// A host array, and how it turns into the user's units and frame.
+// A host array, and how it turns into the user's order, units and frame.
 struct view {
   const double *values;
   int width;
   double scale, offset[3];
+  struct nbody_order order;
 };
 
 static fw_status get_values(void *context, const struct fw_box *box, void *buffer) {
   const struct view *view = context;
   double *to = buffer;
-  for (int64_t body = box->start[0]; body < box->start[0] + box->count[0]; body++)
+  for (int64_t given = box->start[0]; given < box->start[0] + box->count[0]; given++) {
+    const int64_t body = nbody_place_of(view->order, given);
     for (int axis = 0; axis < view->width; axis++)
       *to++ = view->values[nbody_at(body, axis, view->width)] * view->scale + view->offset[axis];
+  }
   return FW_OK;
 }
 
@@ -45,6 +48,7 @@ static void add_view(const struct nbody_system *system, struct fw_contents *cont
   struct fw_array array = split_array(system, path, units, description, view.width);
   struct view *kept = array.context = FW_NEW(contents->arena, struct view, 1);
   *kept = view;
+  kept->order = system->order;
   array.get = get_values;
   fw_add_array(contents, array);
 }

@@ -19,7 +19,7 @@ static fw_status plan_model(struct nbody_run *run) {
   const struct nbody_model *model = &system->settings.model;
   FW_TRY(nbody_settle_units(job->arena, job->parameters, 0, NULL, &system->settings));
   system->count = model->count;
-  system->massive = (struct fw_slab){0, model->count};
+  system->order = (struct nbody_order){model->count};
   system->frame = nbody_frame_at_rest(&system->settings, nbody_model_radius(model), model->mass);
   job->plan.size_key = "bodies.count";
   fw_say("%ld bodies of a %s model, from seed %ld", model->count, fw_text(job->parameters, "bodies.model"),
@@ -38,7 +38,7 @@ static fw_status plan_file(struct nbody_run *run) {
                       settings->law.softening_squared > 0 || settings->law.inverse_length > 0, &run->file));
   FW_TRY(nbody_settle_units(job->arena, job->parameters, file->G, file->units, settings));
   system->count = file->count;
-  system->massive = nbody_massive_of(file->bodies, file->count);
+  system->order = nbody_order_of(job->arena, file->bodies, file->count);
   system->lines = file->lines;
   system->frame = nbody_frame_of(settings, file->bodies, file->count);
   job->plan.size_key = "bodies";
@@ -144,6 +144,7 @@ static fw_status begin(void *context, bool is_restored) {
     return fw_refuse(
         "%s: the run %s t = %.9g, so end_time cannot be %.9g", fw_place(system->job->parameters, "end_time"),
         progress->leg.pieces ? "is on its way to" : "has reached", reached, system->settings.end_time);
+  nbody_order_state(run);
   if (!system->is_working)
     return FW_OK;
   FW_TRY(nbody_send_state(system));

@@ -1,19 +1,19 @@
 #include "nbody/cpu_meetings.h"
-#include "nbody/updates.h"
+#include "nbody/cpu_one_vector.h"
 
 enum { MOVED_AT_ONCE = 2048 };
 
-// The first `count` bodies of the group that starts at `first`.
-FW_INLINE void move_group(const struct nbody_arrays *arrays, const struct nbody_stage *stage, bool closes,
-                          int64_t first, int count) {
-  real *sources = (real *)arrays->sources + nbody_at(first, 0, NBODY_STEP_ROWS);
-  for (int axis = 0; axis < 3; axis++) {
-    const int64_t row = nbody_at(first, axis, 3);
-#pragma GCC ivdep
-    for (int lane = 0; lane < count; lane++) {
-      struct nbody_coordinate c = nbody_load_coordinate(arrays, row + lane);
-      sources[axis * NBODY_GROUP + lane] = (real)nbody_take_stage(stage, closes, &c);
-      nbody_store_coordinate(arrays, row + lane, c);
+// The bodies start a vector, and the rest of their last one is padding.
+FW_INLINE void move_bodies(const struct nbody_arrays *arrays, const struct nbody_stage *stage, bool closes,
+                           struct fw_slab bodies) {
+  for (int64_t first = bodies.first; first < bodies.first + bodies.count; first += FW_LANES) {
+    real *sources = (real *)arrays->sources + nbody_at(first, 0, NBODY_STEP_ROWS);
+    const int64_t at = nbody_at(first, 0, 3);
+    FW_UNROLL
+    for (int row = 0; row < 3 * NBODY_GROUP; row += NBODY_GROUP) {
+      struct nbody_coordinate c = nbody_load_coordinate(arrays, at + row);
+      *(lanes *)(sources + row) = LANES_CONVERT(nbody_take_stage(stage, closes, &c), lanes);
+      nbody_store_coordinate(arrays, at + row, c);
     }
   }
 }
@@ -45,7 +45,7 @@ static void move_some(const void *context, int64_t item) {
       for (int lane = 0; lane < count; lane++)
         acceleration[lane] = nbody_take_sum(sums + lane);
     }
-    move_group(&arrays, &stage, moving->takes_sums, first, count);
+    move_bodies(&arrays, &stage, moving->takes_sums, (struct fw_slab){first, count});
     copy_masses(&arrays, first);
   }
 }
@@ -131,9 +131,10 @@ FW_INLINE int pulled_at_once(enum nbody_form form) {
 }
 
 // A body in each lane from `first` on, against one mass at a time: nothing is added across lanes.
-FW_INLINE void pull_vectors(struct nbody_force force, const real *sources, struct fw_slab masses,
+FW_INLINE void pull_vectors(const struct nbody_arrays *arrays, enum nbody_form form, const real *sources, struct fw_slab masses,
                             int64_t first, int vectors, struct nbody_vector *sums) {
-  const real *targets = sources + nbody_at(first, 0, NBODY_STEP_ROWS);
+  const struct nbody_force force = nbody_force_of(arrays->law, form);
+  const real *targets = (const real *)arrays->sources + nbody_at(first, 0, NBODY_STEP_ROWS);
   FW_UNROLL
   for (int k = 0; k < vectors; k++)
     sums[k] = nbody_vector_of(0, 0, 0);
@@ -146,14 +147,12 @@ FW_INLINE void pull_vectors(struct nbody_force force, const real *sources, struc
 }
 
 FW_INLINE void pull_group(const struct nbody_arrays *arrays, enum nbody_form form, int64_t group) {
-  const struct nbody_force force = nbody_force_of(arrays->law, form);
-  const int64_t end = arrays->massive.first + arrays->massive.count;
-  for (int64_t first = arrays->massive.first; first < end; first += NBODY_MOST_TILE) {
-    const struct fw_slab masses = {first, fw_min(NBODY_MOST_TILE, end - first)};
+  for (int64_t first = 0; first < arrays->massive; first += NBODY_MOST_TILE) {
+    const struct fw_slab masses = {first, fw_min(NBODY_MOST_TILE, arrays->massive - first)};
     real pulls[3 * NBODY_GROUP];
     for (int lane = 0; lane < NBODY_GROUP; lane += pulled_at_once(form) * FW_LANES) {
       struct nbody_vector sums[NBODY_MOST_TEAM];
-      pull_vectors(force, arrays->sources, masses, group + lane, pulled_at_once(form), sums);
+      pull_vectors(arrays, form, arrays->sources, masses, group + lane, pulled_at_once(form), sums);
       FW_UNROLL
       for (int k = 0; k < pulled_at_once(form); k++)
         nbody_store(pulls + lane + k * FW_LANES, sums[k]);
@@ -172,14 +171,14 @@ static void pull_some(const void *context, int64_t item) {
 
 static fw_status sum_pulls(struct fw_stream *stream, const struct nbody_arrays *arrays) {
   nbody_for_each(fw_divide_up(arrays->own.count, arrays->tile),
-                 nbody_threads_for(arrays->own.count * arrays->massive.count), true, pull_some, arrays);
+                 nbody_threads_for(arrays->own.count * arrays->massive), true, pull_some, arrays);
   return FW_OK;
 }
 
-FW_INLINE void accelerate_vectors(const struct nbody_arrays *arrays, enum nbody_form form, int64_t first,
+FW_INLINE void accelerate_vectors(const struct nbody_arrays *arrays, enum nbody_form form, const real *sources, int64_t first,
                                   int vectors) {
   struct nbody_vector sums[NBODY_MOST_TEAM];
-  pull_vectors(nbody_force_of(arrays->law, form), arrays->sources, arrays->massive, first, vectors, sums);
+  pull_vectors(arrays, form, sources, (struct fw_slab){0, arrays->massive}, first, vectors, sums);
   const lanes gain =
       lanes_select(lanes_indices() < (real)(arrays->count - first), lanes_of((real)nbody_strength_gain(form)),
                    lanes_of(0)); // padding stays put
@@ -192,98 +191,81 @@ FW_INLINE void accelerate_vectors(const struct nbody_arrays *arrays, enum nbody_
   }
 }
 
-FW_INLINE void accelerate_few(const struct nbody_arrays *arrays, enum nbody_form form) {
+FW_INLINE void accelerate_bodies(const struct nbody_arrays *arrays, enum nbody_form form, const real *sources,
+                                 struct fw_slab bodies) {
   const int vectors = pulled_at_once(form);
-  int64_t first = 0;
-  for (; first + vectors * FW_LANES <= arrays->count; first += vectors * FW_LANES)
-    accelerate_vectors(arrays, form, first, vectors);
-  for (; first < arrays->count; first += FW_LANES)
-    accelerate_vectors(arrays, form, first, 1);
+  const int64_t end = bodies.first + bodies.count;
+  int64_t first = bodies.first;
+  for (; first + vectors * FW_LANES <= end; first += vectors * FW_LANES)
+    accelerate_vectors(arrays, form, sources, first, vectors);
+  for (; first < end; first += FW_LANES)
+    accelerate_vectors(arrays, form, sources, first, 1);
 }
 
-static void step_few(const struct nbody_arrays *given, const struct nbody_scheme *scheme, int steps) {
-  const struct nbody_arrays arrays = *given;
-  for (int64_t first = 0; first < arrays.count; first += NBODY_GROUP)
+// A run of steps. Its trail, if it has one, holds the groups of sources with mass as each stage left them.
+struct stepping {
+  const struct nbody_arrays *arrays;
+  const struct nbody_scheme *scheme;
+  int steps;
+  real *trail;
+};
+
+static int64_t reals_in_masses(const struct nbody_arrays *arrays) {
+  return NBODY_STEP_ROWS * fw_round_up(arrays->massive, NBODY_GROUP);
+}
+
+// Bodies that stay in the cache. Those that start with the masses lay the trail, and others follow it.
+static void step_bodies(const struct stepping *stepping, struct fw_slab bodies) {
+  const struct nbody_arrays arrays = *stepping->arrays;
+  const struct nbody_scheme *scheme = stepping->scheme;
+  const bool has_masses = bodies.first == 0;
+  for (int64_t first = 0; has_masses && first < arrays.massive; first += NBODY_GROUP)
     copy_masses(&arrays, first);
-  for (int step = 0; step <= steps; step++) {
-    for (int index = 0; index < scheme->stage_count; index++) {
-      const struct nbody_stage stage = step < steps ? scheme->stages[index] : nbody_closing_stage(scheme);
-      for (int64_t first = 0; first < arrays.count; first += NBODY_GROUP)
-        move_group(&arrays, &stage, step + index > 0, first,
-                   (int)fw_min(NBODY_GROUP, fw_round_up(arrays.count - first, FW_LANES)));
-      if (step == steps)
-        break;
-      NBODY_BY_FORCE(arrays.law, accelerate_few(&arrays, FORM));
-    }
+  for (int passed = 0, index = 0; passed < stepping->steps * scheme->stage_count; passed++) {
+    const struct nbody_stage stage = scheme->stages[index];
+    index = index + 1 < scheme->stage_count ? index + 1 : 0;
+    move_bodies(&arrays, &stage, passed > 0, bodies);
+    real *sources = stepping->trail ? stepping->trail + passed * reals_in_masses(&arrays) : arrays.sources;
+    if (stepping->trail && has_masses)
+      memcpy(sources, arrays.sources, (size_t)reals_in_masses(&arrays) * sizeof *sources);
+    NBODY_BY_FORCE(arrays.law, accelerate_bodies(&arrays, FORM, sources, bodies));
   }
+  const struct nbody_stage closing = nbody_closing_stage(scheme);
+  move_bodies(&arrays, &closing, true, bodies);
 }
 
 static fw_status run_steps(struct fw_stream *stream, const struct nbody_arrays *arrays,
                            const struct nbody_scheme *scheme, int steps) {
-  step_few(arrays, scheme, steps);
+  if (nbody_fits_one_vector(arrays))
+    nbody_step_one_vector(arrays, scheme, steps);
+  else
+    step_bodies(&(struct stepping){arrays, scheme, steps}, arrays->own);
   return FW_OK;
 }
 
-enum { BATCH_PARTICLES = 512, BATCH_BODIES = NBODY_FEW_MASSES + BATCH_PARTICLES };
+enum { BATCH_PARTICLES = 128, MOST_TRAIL_STEPS = 64 };
 
-// A small system that stays in the cache: the masses, in whole groups, and then some test particles.
-struct batch {
-  _Alignas(64) double position[3 * BATCH_BODIES], velocity[3 * BATCH_BODIES],
-      acceleration[3 * BATCH_BODIES], kept[3 * BATCH_BODIES], mass[BATCH_BODIES];
-  _Alignas(64) real sources[NBODY_STEP_ROWS * BATCH_BODIES];
-};
-
-static struct nbody_arrays arrays_of(struct batch *batch, const struct nbody_arrays *all, int64_t particles) {
-  return (struct nbody_arrays){.count = fw_round_up(all->massive.count, NBODY_GROUP) + particles,
-                               .massive = {0, all->massive.count},
-                               .law = all->law,
-                               .mass = batch->mass,
-                               .position = batch->position,
-                               .velocity = batch->velocity,
-                               .acceleration = batch->acceleration,
-                               .kept = batch->kept,
-                               .sources = batch->sources};
+// The rank's bodies after the masses' groups.
+static struct fw_slab followers_of(const struct nbody_arrays *arrays) {
+  return fw_slab_overlap((struct fw_slab){fw_round_up(arrays->massive, NBODY_GROUP), arrays->count}, arrays->own);
 }
 
-static void copy_bodies(const struct nbody_arrays *to, int64_t place, const struct nbody_arrays *from,
-                        struct fw_slab bodies) {
-  for (int64_t i = 0; i < bodies.count; i++)
-    for (int axis = 0; axis < 3; axis++)
-      nbody_store_coordinate(to, nbody_at(place + i, axis, 3),
-                             nbody_load_coordinate(from, nbody_at(bodies.first + i, axis, 3)));
-}
-
-struct batches {
-  const struct nbody_arrays *arrays;
-  const struct nbody_scheme *scheme;
-  int steps;
-  struct batch masses;
-};
-
-// Masses that lie among its particles are put right afterwards.
-static void run_batch(const void *context, int64_t item) {
-  const struct batches *batches = context;
-  const struct nbody_arrays *all = batches->arrays;
-  const struct fw_slab own =
-      fw_slab_overlap((struct fw_slab){all->own.first + item * BATCH_PARTICLES, BATCH_PARTICLES}, all->own);
-  struct batch batch = batches->masses;
-  const struct nbody_arrays some = arrays_of(&batch, all, own.count);
-  copy_bodies(&some, some.count - own.count, all, own);
-  step_few(&some, batches->scheme, batches->steps);
-  copy_bodies(all, own.first, &some, (struct fw_slab){some.count - own.count, own.count});
+static void step_batch(const void *context, int64_t item) {
+  const struct stepping *stepping = context;
+  const struct fw_slab followers = followers_of(stepping->arrays);
+  step_bodies(stepping, fw_slab_overlap((struct fw_slab){followers.first + item * BATCH_PARTICLES, BATCH_PARTICLES}, followers));
 }
 
 static fw_status run_particles(struct fw_stream *stream, const struct nbody_arrays *arrays,
                                const struct nbody_scheme *scheme, int steps) {
-  struct batches batches = {arrays, scheme, steps};
-  const struct nbody_arrays masses = arrays_of(&batches.masses, arrays, 0);
-  copy_bodies(&masses, 0, arrays, arrays->massive);
-  memcpy(masses.mass, arrays->mass + arrays->massive.first, (size_t)arrays->massive.count * sizeof(double));
-  nbody_for_each(fw_divide_up(arrays->own.count, BATCH_PARTICLES),
-                 nbody_threads_for(arrays->own.count * arrays->massive.count * steps), false, run_batch,
-                 &batches);
-  step_few(&masses, scheme, steps);
-  copy_bodies(arrays, arrays->massive.first, &masses, masses.massive);
+  FW_LOCAL_ARENA(scratch);
+  const int64_t followers = followers_of(arrays).count, most_steps = fw_min(steps, MOST_TRAIL_STEPS);
+  real *trail = FW_NEW(&scratch, real, most_steps * scheme->stage_count * reals_in_masses(arrays));
+  for (; steps > 0; steps -= MOST_TRAIL_STEPS) {
+    const struct stepping stepping = {arrays, scheme, (int)fw_min(steps, MOST_TRAIL_STEPS), trail};
+    step_bodies(&stepping, (struct fw_slab){0, fw_min(fw_round_up(arrays->massive, NBODY_GROUP), arrays->count)});
+    nbody_for_each(fw_divide_up(followers, BATCH_PARTICLES), nbody_threads_for(followers * arrays->massive * stepping.steps), true, step_batch, &stepping);
+  }
   return FW_OK;
 }
 

@@ -23,8 +23,8 @@ FW_INLINE struct nbody_point load_others(const struct nbody_arrays *arrays, int6
 FW_INLINE void survey_some(const struct nbody_arrays *arrays, enum nbody_survey kind, enum nbody_form form,
                            struct fw_slab bodies, lanes *found) {
   const struct nbody_force force = nbody_force_of(arrays->law, form);
-  const int64_t end = arrays->massive.first + arrays->massive.count;
-  for (int64_t first = arrays->massive.first / FW_LANES * FW_LANES; first < end; first += CACHED_SOURCES) {
+  const int64_t end = arrays->massive;
+  for (int64_t first = 0; first < end; first += CACHED_SOURCES) {
     for (int64_t i = 0; i < bodies.count; i++) {
       const int64_t body = bodies.first + i;
       const struct nbody_point target = spread_body(arrays, body);
@@ -60,7 +60,7 @@ static void survey_group(const void *context, int64_t item) {
 
 static fw_status survey(struct fw_stream *stream, const struct nbody_arrays *arrays, enum nbody_survey kind) {
   nbody_for_each(fw_divide_up(arrays->own.count, NBODY_GROUP),
-                 nbody_threads_for(arrays->own.count * arrays->massive.count), false, survey_group,
+                 nbody_threads_for(arrays->own.count * arrays->massive), false, survey_group,
                  &(struct surveying){arrays, kind});
   return FW_OK;
 }

@@ -74,7 +74,7 @@ static int choose_tile(const struct nbody_system *system) {
   const struct fw_device *device = &system->job->device;
   const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
   if (device->is_gpu && is_hermite)
-    return fit_tile(system->massive.count, device->multiprocessors);
+    return fit_tile(system->order.massive, device->multiprocessors);
   if (device->is_gpu || system->count >= 16384)
     return NBODY_MOST_TILE;
   return system->count >= 4096 || is_hermite ? NBODY_MOST_TILE / 2 : NBODY_MOST_TILE / 4;
@@ -82,9 +82,7 @@ static int choose_tile(const struct nbody_system *system) {
 
 static void list_blocks(struct nbody_system *system) {
   const int64_t sources =
-      fw_round_up(nbody_is_mostly_massless(&system->device) ? system->massive.first + system->massive.count
-                                                            : system->count,
-                  NBODY_GROUP);
+fw_round_up(nbody_is_mostly_massless(&system->device) ? system->order.massive : system->count,                  NBODY_GROUP);
   system->blocks = FW_NEW(system->job->arena, struct fw_slab, system->owners);
   system->source_blocks = FW_NEW(system->job->arena, struct fw_slab, system->owners);
   for (int rank = 0; rank < system->owners; rank++) {
@@ -103,7 +101,7 @@ void nbody_plan_system(struct nbody_system *system) {
   system->padded = fw_round_up(system->count, NBODY_MOST_TILE);
   system->device = (struct nbody_arrays){
       .count = system->count,
-      .massive = system->massive,
+      .massive = system->order.massive,
       .tile = choose_tile(system),
       .multiprocessors = job->device.multiprocessors,
       .law = {law.softening_squared / length / length, law.inverse_length * length, law.difference / length,
@@ -112,7 +110,7 @@ void nbody_plan_system(struct nbody_system *system) {
   const int64_t few = fw_max(system->device.tile, nbody_few(&job->device));
   // Hermite's ranks share out the sources.
   const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
-  system->owners = (is_hermite ? system->massive.count : system->count) <= few ? 1 : job->ranks;
+  system->owners = (is_hermite ? system->order.massive : system->count) <= few ? 1 : job->ranks;
   system->is_working = job->rank < system->owners;
   system->device.own = block_of(system, job->rank);
   system->host = system->device;
@@ -186,9 +184,10 @@ fw_status nbody_set_bodies(struct nbody_system *system, const struct nbody_body 
   const struct nbody_frame *frame = &system->frame;
   const double speed = frame->length / frame->time;
   for (int64_t i = 0; i < system->count; i++) {
-    system->masses[i] = bodies[i].mass;
+    const int64_t place = nbody_place_of(system->order, i);
+    system->masses[place] = bodies[i].mass;
     for (int axis = 0; axis < 3; axis++) {
-      const int64_t at = nbody_at(i, axis, 3);
+      const int64_t at = nbody_at(place, axis, 3);
       system->host.position[at] = (bodies[i].position[axis] - frame->origin[axis]) / frame->length;
       system->host.velocity[at] = (bodies[i].velocity[axis] - frame->velocity[axis]) / speed;
     }

@@ -7,6 +7,7 @@
 #include "driver/solver.h"
 #include "nbody/frame.h"
 #include "nbody/kernels.h"
+#include "nbody/order.h"
 #include "nbody/parameters.h"
 
 struct nbody_system {
@@ -14,7 +15,7 @@ struct nbody_system {
   struct nbody_settings settings;
   struct nbody_frame frame;
   int64_t count, padded;
-  struct fw_slab massive;        // from the first body with mass to the last
+  struct nbody_order order;
   int owners;                    // 1, or all ranks
   struct fw_slab *blocks;        // of each owner, in whole groups
   struct fw_slab *source_blocks; // the same, less the test particles at the end where those are most bodies
@@ -26,15 +27,14 @@ struct nbody_system {
 
   double total_mass;    // in the frame's units
   double *masses;       // as given
-  const int32_t *lines; // of the bodies in their table, or NULL
+  const int32_t *lines; // of the bodies in their table, in its order; or NULL
 };
 
 static inline bool nbody_is_few(const struct nbody_system *system) {
   return system->count <= nbody_few(&system->job->device);
 }
 
-// Splits the bodies and adds the memory to the plan. The settings, frame, count and massive bodies are set
-// before.
+// Splits the bodies and adds the memory to the plan. The settings, frame, count and order are set before.
 void nbody_plan_system(struct nbody_system *system);
 fw_status nbody_create_system(struct nbody_system *system);
 
@@ -48,7 +48,7 @@ fw_status nbody_send(const struct nbody_system *system, void *device, const void
 fw_status nbody_send_motion(const struct nbody_system *system);
 fw_status nbody_send_state(struct nbody_system *system);
 
-// Converts bodies to the frame, at time 0, and sends them.
+// Converts the input's bodies to the frame, at time 0, and sends them.
 fw_status nbody_set_bodies(struct nbody_system *system, const struct nbody_body *bodies);
 
 // A view in which the next two functions leave out what `source_blocks` does.
