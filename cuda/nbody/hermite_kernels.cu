@@ -1,5 +1,6 @@
 // A block step is two chained kernels. The number of active bodies is known only on the device, so their
 // grids have fixed sizes.
+#include "cuda/nbody/hermite_replicas.cuh"
 #include "cuda/nbody/hermite_sums.cuh"
 
 enum { THREADS = 128 };
@@ -132,4 +133,5 @@ static fw_status correct(fw_stream *stream, const nbody_arrays *arrays) {
   return fw_launch_early(correct_active, fw_max(blocks, 1), THREADS, 0, stream, *arrays);
 }
 
-FW_DEFINE_KERNELS(nbody_hermite_kernels) = {predict, sum_active, sum_guests, correct};
+FW_DEFINE_KERNELS(nbody_hermite_kernels) = {predict, sum_active,    sum_guests,
+                                            correct, can_replicate, run_replicas};

@@ -91,8 +91,7 @@ static __global__ void __launch_bounds__(PAIR_THREADS)
   const nbody_vector target = nbody_load(sources + nbody_at(body, 0, NBODY_STEP_ROWS));
   nbody_vector sum = {};
   for (int i = passed; i < min(passed + PULLS_A_THREAD, (int)arrays.massive); i++)
-    nbody_pull(force, target,
-               nbody_spread_point(sources + nbody_at(i, 0, NBODY_STEP_ROWS)), &sum);
+    nbody_pull(force, target, nbody_spread_point(sources + nbody_at(i, 0, NBODY_STEP_ROWS)), &sum);
   add_to_body<pulls<FORM>>(arrays.sums, body, 0, sum.x);
   add_to_body<pulls<FORM>>(arrays.sums, body, 1, sum.y);
   add_to_body<pulls<FORM>>(arrays.sums, body, 2, sum.z);

@@ -19,10 +19,8 @@ static __global__ void __launch_bounds__(BATCH_THREADS)
   const nbody_force force = nbody_force_of(arrays.law, FORM);
   const int masses = (int)arrays.massive, place = threadIdx.x - masses;
   const bool is_mass = place < 0;
-  const int64_t body = is_mass ? threadIdx.x
-                               : bodies.first + blockIdx.x * (BATCH_THREADS - masses) + place;
-  const bool is_particle = body < bodies.first + bodies.count &&
-                           body >= masses;
+  const int64_t body = is_mass ? threadIdx.x : bodies.first + blockIdx.x * (BATCH_THREADS - masses) + place;
+  const bool is_particle = body < bodies.first + bodies.count && body >= masses;
   const real mass = is_mass ? (real)arrays.mass[body] : 0;
   nbody_coordinate c[3] = {};
   FW_UNROLL

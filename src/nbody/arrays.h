@@ -48,9 +48,10 @@ struct nbody_arrays {
   void *sources;                              // as `real`; for Hermite the rank's own, on a CPU
   double *sums;                               // see exact_sums.h; zero between stages
 
+  void *board; // where a GPU's blocks post in `run_steps`
+
   // Fixed steps.
   double *kept; // three rows that one stage leaves for the next
-  void *board;  // NBODY_BOARD_BYTES a body, for `run_steps`
 
   // Hermite.
   double *jerk, *last_tick, *step;
@@ -67,4 +68,5 @@ FW_INLINE struct fw_slab nbody_own_sources(const struct nbody_arrays *arrays) {
   return fw_slab_overlap(masses, arrays->own);
 }
 
-enum { NBODY_BOARD_BYTES = 64 };
+// With fixed steps a board has so many bytes a body; with Hermite, so many active bodies' sums.
+enum { NBODY_BOARD_BYTES = 64, NBODY_BOARD_SLOTS = 65536 };

@@ -39,6 +39,11 @@ FW_INLINE int nbody_rung_of(int64_t ticks) {
 #endif
 }
 
+// The highest rung whose step is no longer than `ticks`, or the lowest.
+static inline int nbody_rung_within(double ticks) {
+  return ticks >= NBODY_TICKS ? NBODY_RUNGS - 1 : ticks >= 1 ? 63 - __builtin_clzll((uint64_t)ticks) : 0;
+}
+
 // Where the first step of a rung ends after `tick`.
 FW_INLINE int64_t nbody_tick_after(int64_t tick, int rung) {
   return fw_min(((tick >> rung) + 1) << rung, NBODY_TICKS);

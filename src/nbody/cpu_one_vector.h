@@ -22,7 +22,8 @@ FW_INLINE lanes nbody_turn(lanes value, int places, int count) {
 }
 
 FW_INLINE struct nbody_vector nbody_way_ahead(struct nbody_vector position, int places, int count) {
-  const struct nbody_vector ahead = {nbody_turn(position.x, places, count), nbody_turn(position.y, places, count),
+  const struct nbody_vector ahead = {nbody_turn(position.x, places, count),
+                                     nbody_turn(position.y, places, count),
                                      nbody_turn(position.z, places, count)};
   return nbody_minus(ahead, position);
 }
@@ -35,21 +36,23 @@ FW_INLINE struct nbody_vector nbody_add_pull_ahead(struct nbody_vector sum, stru
   return nbody_add_scaled(sum, strength, (struct nbody_vector){mass * d.x, mass * d.y, mass * d.z});
 }
 
-FW_INLINE struct nbody_vector nbody_pull_in_ring(struct nbody_force force, struct nbody_point bodies, int count) {
+FW_INLINE struct nbody_vector nbody_pull_in_ring(struct nbody_force force, struct nbody_point bodies,
+                                                 int count) {
   struct nbody_vector sum = nbody_vector_of(0, 0, 0);
   FW_UNROLL
   for (int places = 1; places <= count / 2; places++) {
     const lanes strength = nbody_strength(force, nbody_way_ahead(bodies.position, places, count));
     sum = nbody_add_pull_ahead(sum, bodies, strength, places, count);
     if (2 * places < count)
-      sum = nbody_add_pull_ahead(sum, bodies, nbody_turn(strength, count - places, count), count - places, count);
+      sum = nbody_add_pull_ahead(sum, bodies, nbody_turn(strength, count - places, count), count - places,
+                                 count);
   }
   return sum;
 }
 
-// `count` is a constant.
-FW_INLINE void nbody_step_ring(const struct nbody_arrays *arrays, const struct nbody_scheme *scheme, int steps,
-                               int count) {
+// The last two are constants.
+FW_INLINE void nbody_step_ring(const struct nbody_arrays *arrays, const struct nbody_scheme *scheme,
+                               int steps, int count, bool is_lone) {
   const struct nbody_force force = nbody_force_of(arrays->law, NBODY_NEWTON);
   const lanes masses = (real)nbody_strength_gain(NBODY_NEWTON) * lanes_load_doubles(arrays->mass);
   struct nbody_coordinate c[3];
@@ -57,11 +60,12 @@ FW_INLINE void nbody_step_ring(const struct nbody_arrays *arrays, const struct n
   for (int axis = 0; axis < 3; axis++)
     c[axis] = nbody_load_coordinate(arrays, nbody_at(0, axis, 3));
   for (int passed = 0, index = 0; passed < steps * scheme->stage_count; passed++) {
-    const struct nbody_stage *stage = &scheme->stages[index];
+    const struct nbody_stage *stage = &scheme->stages[is_lone ? 0 : index];
     index = index + 1 < scheme->stage_count ? index + 1 : 0;
-    const struct nbody_vector trial = {LANES_CONVERT(nbody_take_stage(stage, passed > 0, &c[0]), lanes),
-                                       LANES_CONVERT(nbody_take_stage(stage, passed > 0, &c[1]), lanes),
-                                       LANES_CONVERT(nbody_take_stage(stage, passed > 0, &c[2]), lanes)};
+    const struct nbody_vector trial = {
+        LANES_CONVERT(nbody_take_any_stage(stage, is_lone, passed > 0, &c[0]), lanes),
+        LANES_CONVERT(nbody_take_any_stage(stage, is_lone, passed > 0, &c[1]), lanes),
+        LANES_CONVERT(nbody_take_any_stage(stage, is_lone, passed > 0, &c[2]), lanes)};
     const struct nbody_vector pull = nbody_pull_in_ring(force, (struct nbody_point){trial, masses}, count);
     c[0].acceleration = LANES_CONVERT(pull.x, double_lanes);
     c[1].acceleration = LANES_CONVERT(pull.y, double_lanes);
@@ -75,15 +79,23 @@ FW_INLINE void nbody_step_ring(const struct nbody_arrays *arrays, const struct n
   }
 }
 
-FW_INLINE void nbody_step_one_vector(const struct nbody_arrays *arrays, const struct nbody_scheme *scheme, int steps) {
-#define NBODY_RING_OF(bodies) \
-  if ((bodies) <= NBODY_MOST_IN_VECTOR && arrays->count == (bodies)) nbody_step_ring(arrays, scheme, steps, bodies)
-  NBODY_RING_OF(2);
-  NBODY_RING_OF(3);
-  NBODY_RING_OF(4);
-  NBODY_RING_OF(5);
-  NBODY_RING_OF(6);
-  NBODY_RING_OF(7);
-  NBODY_RING_OF(8);
-#undef NBODY_RING_OF
+FW_INLINE void nbody_step_ring_of(const struct nbody_arrays *arrays, const struct nbody_scheme *scheme,
+                                  int steps, int count) {
+  if (count > NBODY_MOST_IN_VECTOR || count != arrays->count)
+    return;
+  if (scheme->stage_count == 1)
+    nbody_step_ring(arrays, scheme, steps, count, true);
+  else
+    nbody_step_ring(arrays, scheme, steps, count, false);
+}
+
+FW_INLINE void nbody_step_one_vector(const struct nbody_arrays *arrays, const struct nbody_scheme *scheme,
+                                     int steps) {
+  nbody_step_ring_of(arrays, scheme, steps, 2);
+  nbody_step_ring_of(arrays, scheme, steps, 3);
+  nbody_step_ring_of(arrays, scheme, steps, 4);
+  nbody_step_ring_of(arrays, scheme, steps, 5);
+  nbody_step_ring_of(arrays, scheme, steps, 6);
+  nbody_step_ring_of(arrays, scheme, steps, 7);
+  nbody_step_ring_of(arrays, scheme, steps, 8);
 }

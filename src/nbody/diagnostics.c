@@ -63,8 +63,7 @@ static void find_radii(const struct nbody_system *system, const double center[3]
   for (int64_t i = 0; i < massive; i++) {
     double x[3];
     nbody_get_vector(system->host.position, i, x);
-    items[i] = (struct nbody_weighted){nbody_distance(x, center) * system->frame.length,
-                                       system->masses[i]};
+    items[i] = (struct nbody_weighted){nbody_distance(x, center) * system->frame.length, system->masses[i]};
   }
   nbody_find_quantiles(items, massive, mass_fractions, NBODY_RADII, radii);
 }

@@ -53,10 +53,10 @@ static bool runs_particles(const struct nbody_system *system) {
   return nbody_has_few_masses(&system->device) && (system->job->device.is_gpu || !nbody_is_few(system));
 }
 
-static void *plan(struct nbody_system *system, struct nbody_progress *progress) {
+static fw_status plan(struct nbody_system *system, struct nbody_progress *progress, void **context) {
   struct fw_job *job = system->job;
   const struct nbody_settings *settings = &system->settings;
-  struct stepper *self = FW_NEW(job->arena, struct stepper, 1);
+  struct stepper *self = *context = FW_NEW(job->arena, struct stepper, 1);
   *self = (struct stepper){system, progress,
                            FW_PICK_KERNELS(nbody_step_kernels, job->device.instructions, settings->precision),
                            nbody_timeline_for(system), .scheme = scheme_for(system, settings->step)};
@@ -69,7 +69,7 @@ static void *plan(struct nbody_system *system, struct nbody_progress *progress) 
       job->purpose == FW_BENCH ? INT64_MAX : (int64_t)round(settings->output_every / settings->step);
   job->plan.steps = self->timeline.whole + self->timeline.has_rest;
   job->plan.bench_steps = 2 * self->steps_a_stride;
-  return self;
+  return FW_OK;
 }
 
 static fw_status sum_inner_pairs(void *context) {

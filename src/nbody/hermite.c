@@ -5,6 +5,7 @@
 // the work is even, wherever the active bodies lie.
 #include "nbody/exchange.h"
 #include "nbody/integrator.h"
+#include "nbody/sweeps.h"
 
 #include <string.h>
 
@@ -22,14 +23,15 @@ struct hermite {
   const struct nbody_hermite_kernels *kernels;
   struct nbody_timeline timeline;
   int64_t steps_a_stride, ticks_a_replay;
-  struct fw_recording *recording; // where one rank has all bodies
+  struct nbody_sweeper *sweeper;  // where it takes sweeps
+  struct fw_recording *recording; // else where one rank has all bodies, too many for `run_steps`
   struct turn *turns;             // of each owner
   struct fw_slab *slots;          // of its active bodies
 };
 
-static void *plan(struct nbody_system *system, struct nbody_progress *progress) {
+static fw_status plan(struct nbody_system *system, struct nbody_progress *progress, void **context) {
   struct fw_job *job = system->job;
-  struct hermite *self = FW_NEW(job->arena, struct hermite, 1);
+  struct hermite *self = *context = FW_NEW(job->arena, struct hermite, 1);
   *self = (struct hermite){
       system, progress,
       FW_PICK_KERNELS(nbody_hermite_kernels, job->device.instructions, system->settings.precision),
@@ -43,17 +45,14 @@ static void *plan(struct nbody_system *system, struct nbody_progress *progress) 
   job->plan.bench_steps = 1024;
   self->turns = FW_NEW(job->arena, struct turn, system->owners);
   self->slots = FW_NEW(job->arena, struct fw_slab, system->owners);
-  return self;
+  return nbody_takes_sweeps(system) ? nbody_plan_sweeps(system, &self->sweeper) : FW_OK;
 }
 
 static fw_status take_recorded_steps(void *context) {
   const struct hermite *self = context;
   const struct nbody_system *system = self->system;
-  for (int step = 0; step < RECORDED_STEPS; step++) {
-    FW_TRY(self->kernels->predict(system->stream, &system->device, (struct fw_slab){0}));
-    FW_TRY(self->kernels->sum_active(system->stream, &system->device, 0));
-    FW_TRY(self->kernels->correct(system->stream, &system->device));
-  }
+  for (int step = 0; step < RECORDED_STEPS; step++)
+    FW_TRY(nbody_take_block_step(self->kernels, system->stream, &system->device));
   return FW_OK;
 }
 
@@ -61,25 +60,14 @@ static size_t row_bytes(const struct nbody_system *system) {
   return (size_t)system->padded * sizeof(double);
 }
 
-// Sends the host's steps, and queues the rank's bodies by them. Before the first leg any order will do.
-static fw_status send_steps(const struct nbody_system *system) {
-  const struct nbody_arrays *host = &system->host;
-  for (int64_t i = 0; i < host->own.count; i++) {
-    const int64_t body = host->own.first + i;
-    host->entries[i] = (int32_t)body * NBODY_RUNGS + ilogb(fmin(fmax(host->step[body], 1), NBODY_TICKS));
-  }
-  nbody_sort_queue(host->clock, NBODY_RUNGS - 1, host->entries, (int32_t)host->own.count, host->queue);
-  FW_TRY(
-      nbody_send(system, system->device.queue, host->queue, (size_t)host->own.count * sizeof *host->queue));
-  return nbody_send(system, system->device.step, host->step, row_bytes(system));
-}
-
 static fw_status create(void *context) {
   struct hermite *self = context;
   const struct nbody_system *system = self->system;
   *system->host.clock = (struct nbody_clock){0};
-  FW_TRY(send_steps(system));
-  if (system->owners > 1)
+  FW_TRY(nbody_send_steps(system));
+  if (self->sweeper)
+    return nbody_create_sweeps(self->sweeper);
+  if (system->owners > 1 || self->kernels->runs_steps(&system->device))
     return FW_OK;
   return fw_stream_record(&system->job->device, system->stream, take_recorded_steps, self, &self->recording);
 }
@@ -162,13 +150,28 @@ static fw_status run_alone(struct hermite *self) {
   return FW_OK;
 }
 
-// Steps from `setting`, with the queue as it is, until the host's clock stops.
+static fw_status run_replicas(const struct hermite *self) {
+  const struct nbody_system *system = self->system;
+  FW_TRY(send_clock(system));
+  FW_TRY(self->kernels->run_steps(system->stream, &system->device));
+  return fetch_clock(system);
+}
+
+static fw_status take_steps(struct hermite *self) {
+  if (self->sweeper)
+    return nbody_sweep(self->sweeper);
+  if (self->system->owners > 1)
+    return run_together(self);
+  return self->recording ? run_alone(self) : run_replicas(self);
+}
+
+// Steps from `setting`, with the queue as it is, until the host's clock stops or sooner.
 static fw_status run_clock(struct hermite *self, struct nbody_clock setting) {
   struct nbody_clock *clock = self->system->host.clock;
   memcpy(setting.ends, clock->ends, sizeof setting.ends);
   *clock = setting;
   nbody_aim_clock(clock);
-  FW_TRY(self->recording ? run_alone(self) : run_together(self));
+  FW_TRY(take_steps(self));
   self->progress->targets += clock->body_steps;
   return FW_OK;
 }
@@ -181,7 +184,7 @@ static fw_status evaluate(void *context) {
 
 // The longest step, in ticks of this length, that takes no more than `time`.
 static double fit_step(double time, double tick_length) {
-  return ldexp(1, ilogb(fmax(fmin(time / tick_length, NBODY_TICKS), 1)));
+  return (double)(INT64_C(1) << nbody_rung_within(time / tick_length));
 }
 
 // A far mass that pulls hard but evenly lengthens the steps of Aarseth's criterion, so beside one they are
@@ -225,7 +228,7 @@ static fw_status start(void *context) {
     system->host.step[i] = fmin(system->settings.eta / 2 / sqrt(system->host.measure[i]), 0x1p900);
   if (law.inverse_length > 0)
     FW_TRY(drop_boundless_jerks(system));
-  return send_steps(system);
+  return nbody_send_steps(system);
 }
 
 static fw_status start_leg(const struct hermite *self) {
@@ -243,7 +246,7 @@ static fw_status start_leg(const struct hermite *self) {
   const double longest = longest_step(self);
   for (int64_t i = 0; i < system->count; i++)
     steps[i] = fmin(fit_step(steps[i] * old_length, progress->tick_length), longest);
-  return send_steps(system);
+  return nbody_send_steps(system);
 }
 
 static fw_status advance(void *context, int64_t most_steps, struct nbody_stride *stride) {
@@ -289,7 +292,7 @@ static fw_status send_state(void *context) {
   FW_TRY(nbody_send(system, system->device.jerk, system->host.jerk, 3 * row_bytes(system)));
   FW_TRY(nbody_send(system, system->device.leftover, system->host.leftover, 3 * row_bytes(system)));
   FW_TRY(nbody_send(system, system->device.last_tick, system->host.last_tick, row_bytes(system)));
-  return send_steps(system);
+  return nbody_send_steps(system);
 }
 
 const struct nbody_method nbody_hermite = {plan, create, evaluate, advance, start, fetch_state, send_state};

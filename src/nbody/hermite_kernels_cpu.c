@@ -1,4 +1,5 @@
 #include "nbody/cpu_loops.h"
+#include "nbody/cpu_replicas.h"
 #include "nbody/hermite_updates.h"
 
 #include <pthread.h>
@@ -164,70 +165,9 @@ static void sum_slots(const struct nbody_arrays *arrays, struct fw_slab slots, b
   nbody_for_each(fw_divide_up(slots.count, sharing.team) * sharing.parts, threads, true, sum_team, &sharing);
 }
 
-// Neighbours in the queue tend to share cache lines, so each thread takes one stretch of it.
-static void for_active_parts(const struct nbody_arrays *arrays, nbody_task *task) {
-  const int threads = nbody_threads_for(200 * (int64_t)arrays->clock->active);
-  nbody_for_each(threads, threads, true, task, &(struct sharing){arrays, .parts = threads});
-}
-
-static struct fw_slab active_part(const struct sharing *sharing, int64_t part) {
-  const int64_t active = sharing->arrays->clock->active;
-  return sharing->parts == 1 ? (struct fw_slab){0, active}
-                             : fw_slab_of(active, FW_LANES, part, sharing->parts);
-}
-
-// A target in each lane, against one mass at a time. One rank has all of these.
-FW_INLINE void pull_particles(const struct nbody_arrays *arrays, enum nbody_form form, struct fw_slab slots) {
-  const struct nbody_force force = nbody_force_of(arrays->law, form);
-  union {
-    struct nbody_motion vectors;
-    real numbers[NBODY_MOTION][FW_LANES];
-  } targets = {0}, sum = {0};
-  for (int64_t lane = 0; lane < slots.count; lane++) {
-    real target[NBODY_MOTION];
-    predict_active(arrays, slots.first + lane, target);
-    for (int i = 0; i < NBODY_MOTION; i++)
-      targets.numbers[i][lane] = target[i];
-  }
-  for (int64_t mass = 0; mass < arrays->massive; mass++) {
-    const real *source = (const real *)arrays->sources + nbody_at(mass, 0, NBODY_HERMITE_ROWS);
-    nbody_pull_with_jerk(force, targets.vectors, nbody_spread_point(source),
-                         nbody_spread(source + NBODY_VELOCITY_ROW * NBODY_GROUP), &sum.vectors);
-  }
-  for (int64_t lane = 0; lane < slots.count; lane++)
-    for (int i = 0; i < NBODY_MOTION; i++)
-      nbody_motion_sums(arrays->sums, slots.first + lane)[i] = sum.numbers[i][lane];
-}
-
-static void pull_part(const void *context, int64_t item) {
-  const struct sharing *sharing = context;
-  const struct fw_slab part = active_part(sharing, item);
-  for (int64_t done = 0; done < part.count; done += FW_LANES) {
-    const struct fw_slab slots = {part.first + done, fw_min(FW_LANES, part.count - done)};
-    NBODY_BY_LAW(sharing->arrays->law, pull_particles(sharing->arrays, FORM, slots));
-  }
-}
-
-// Sorting by rungs scatters the queue over memory. The step's end sorts these again.
-static void order_active(const struct nbody_arrays *arrays) {
-  const double longest = ldexp(1, nbody_rung_of(arrays->clock->next_tick));
-  for (int32_t body = 0, slot = 0, active = arrays->clock->active; slot < active; body++) {
-    arrays->queue[slot] = body;
-    slot += arrays->step[body] <= longest;
-  }
-}
-
 static fw_status sum_active(struct fw_stream *stream, const struct nbody_arrays *arrays, int64_t first_slot) {
-  const struct nbody_clock *clock = arrays->clock;
-  if (!nbody_is_running(clock))
-    return FW_OK;
-  if (!nbody_has_few_masses(arrays)) {
-    sum_slots(arrays, (struct fw_slab){first_slot, clock->active}, false);
-    return FW_OK;
-  }
-  if (!clock->only_evaluates && clock->active > arrays->count / 8)
-    order_active(arrays);
-  for_active_parts(arrays, pull_part);
+  if (nbody_is_running(arrays->clock))
+    sum_slots(arrays, (struct fw_slab){first_slot, arrays->clock->active}, false);
   return FW_OK;
 }
 
@@ -269,28 +209,77 @@ FW_INLINE void correct_vector(const struct nbody_arrays *arrays, const struct nb
   }
 }
 
+// Neighbours in the queue tend to share cache lines, so each thread takes one stretch of it.
 static void correct_part(const void *context, int64_t item) {
   const struct sharing *sharing = context;
   const struct nbody_arrays arrays = *sharing->arrays;
-  const struct fw_slab part = active_part(sharing, item);
+  const int64_t active = arrays.clock->active;
+  const struct fw_slab part =
+      sharing->parts == 1 ? (struct fw_slab){0, active} : fw_slab_of(active, FW_LANES, item, sharing->parts);
   for (int64_t done = 0; done < part.count; done += CORRECTED_AT_ONCE)
     correct_vector(&arrays, arrays.clock, (int32_t)(part.first + done),
                    (int32_t)fw_min(CORRECTED_AT_ONCE, part.count - done));
 }
 
-static fw_status correct(struct fw_stream *stream, const struct nbody_arrays *arrays) {
+static void end_block_step(const struct nbody_arrays *arrays, int threads) {
   struct nbody_clock *clock = arrays->clock;
-  if (!nbody_is_running(clock))
-    return FW_OK;
-  for_active_parts(arrays, correct_part);
+  nbody_for_each(threads, threads, true, correct_part, &(struct sharing){arrays, .parts = threads});
   clock->steps_left--;
   clock->body_steps += clock->active;
   if (clock->only_evaluates)
-    return FW_OK;
+    return;
   clock->tick = clock->next_tick;
   nbody_sort_queue(clock, nbody_rung_of(clock->tick), arrays->entries, clock->active, arrays->queue);
   nbody_aim_clock(clock);
+}
+
+static fw_status correct(struct fw_stream *stream, const struct nbody_arrays *arrays) {
+  if (nbody_is_running(arrays->clock))
+    end_block_step(arrays, nbody_threads_for(200 * (int64_t)arrays->clock->active));
   return FW_OK;
 }
 
-FW_DEFINE_KERNELS(nbody_hermite_kernels) = {predict, sum_active, sum_guests, correct};
+static void sum_alone(const struct nbody_arrays *replica, struct fw_slab slots) {
+  struct nbody_arrays from_slots = *replica;
+  from_slots.queue += slots.first;
+  const struct sharing sharing = {&from_slots, nbody_own_sources(replica), slots, 1, LARGEST_TEAM};
+  if (slots.count > 0)
+    predict_part(&sharing, 0);
+  for (int64_t team = 0; team * LARGEST_TEAM < slots.count; team++)
+    sum_team(&sharing, team);
+}
+
+// Each predicts and corrects all bodies, which must cost less than its share of the sums.
+static int count_replicas(const struct nbody_arrays *arrays) {
+  enum { FEWEST_SOURCES_EACH = 64 };
+  return (int)fw_min(fw_min(omp_get_max_threads(), arrays->massive / FEWEST_SOURCES_EACH),
+                     NBODY_MOST_REPLICAS);
+}
+
+static bool runs_steps(const struct nbody_arrays *arrays) {
+  enum { MOST_IN_SECOND_CACHE = 4096 };
+  return arrays->count <= MOST_IN_SECOND_CACHE && !nbody_is_mostly_massless(arrays) &&
+         count_replicas(arrays) > 1;
+}
+
+static fw_status run_steps(struct fw_stream *stream, const struct nbody_arrays *arrays) {
+  FW_LOCAL_ARENA(arena);
+  struct nbody_mail mail = {0};
+  for (int i = 0; i < 2; i++)
+    mail.letters[i] = nbody_take_lines(&arena, (size_t)arrays->count * sizeof *mail.letters[i]);
+#pragma omp parallel num_threads(count_replicas(arrays))
+  {
+    FW_LOCAL_ARENA(own_arena);
+    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    // The first thread has the system itself, and changes it only after all have posted once.
+    const struct nbody_arrays replica = thread == 0 ? *arrays : nbody_replicate(&own_arena, arrays);
+    for (int64_t turn = 1; nbody_is_running(replica.clock); turn++) {
+      sum_alone(&replica, fw_slab_of(replica.clock->active, 1, thread, threads));
+      nbody_pass_sums(&mail, &replica, turn, thread, threads);
+      end_block_step(&replica, 1);
+    }
+  }
+  return FW_OK;
+}
+
+FW_DEFINE_KERNELS(nbody_hermite_kernels) = {predict, sum_active, sum_guests, correct, runs_steps, run_steps};

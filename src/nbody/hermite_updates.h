@@ -1,19 +1,9 @@
 // What Hermite's scheme does to one body, always in double precision.
 #pragma once
 
-#include "core/lanes.h"
 #include "nbody/exact_sums.h"
-
-// A coordinate and its derivatives.
-struct nbody_path {
-  double position, velocity, acceleration, jerk;
-};
-
-FW_KERNEL_INLINE struct nbody_path nbody_load_path(const struct nbody_arrays *arrays, int64_t at) {
-  const struct nbody_path path = {arrays->position[at], arrays->velocity[at], arrays->acceleration[at],
-                                  arrays->jerk[at]};
-  return path;
-}
+#include "nbody/paths.h"
+#include "nbody/vectors.h"
 
 FW_KERNEL_INLINE double nbody_mean_velocity(struct nbody_path path, double elapsed) {
   return path.velocity + 0.5 * elapsed * (path.acceleration + (1.0 / 3) * elapsed * path.jerk);
@@ -28,6 +18,17 @@ FW_KERNEL_INLINE double nbody_predict_velocity(struct nbody_path path, double el
   return path.velocity + elapsed * (path.acceleration + 0.5 * elapsed * path.jerk);
 }
 
+// The same in all lanes.
+FW_KERNEL_INLINE struct nbody_motion nbody_predict_motion(const struct nbody_path paths[3], double elapsed) {
+  const struct nbody_motion motion = {nbody_vector_of(nbody_predict_position(paths[0], elapsed),
+                                                      nbody_predict_position(paths[1], elapsed),
+                                                      nbody_predict_position(paths[2], elapsed)),
+                                      nbody_vector_of((real)nbody_predict_velocity(paths[0], elapsed),
+                                                      (real)nbody_predict_velocity(paths[1], elapsed),
+                                                      (real)nbody_predict_velocity(paths[2], elapsed))};
+  return motion;
+}
+
 // Of the coming block step.
 struct nbody_moment {
   double tick, tick_length;
@@ -40,23 +41,6 @@ FW_KERNEL_INLINE struct nbody_moment nbody_next_moment(const struct nbody_clock 
 
 FW_KERNEL_INLINE double nbody_elapsed(struct nbody_moment moment, double last_tick) {
   return (moment.tick - last_tick) * moment.tick_length;
-}
-
-// What prediction needs of a body.
-struct nbody_source {
-  struct nbody_path paths[3];
-  double mass, last_tick;
-};
-
-// Of body `first + lane`, where `first` starts a group.
-FW_KERNEL_INLINE struct nbody_source nbody_load_source(const struct nbody_arrays *arrays, int64_t first,
-                                                       int lane) {
-  const int64_t at = nbody_at(first, 0, 3) + lane;
-  const struct nbody_source source = {{nbody_load_path(arrays, at), nbody_load_path(arrays, at + NBODY_GROUP),
-                                       nbody_load_path(arrays, at + 2 * NBODY_GROUP)},
-                                      arrays->mass[first + lane],
-                                      arrays->last_tick[first + lane]};
-  return source;
 }
 
 // Fills a body's NBODY_HERMITE_ROWS rows.
@@ -94,6 +78,10 @@ FW_KERNEL_INLINE struct nbody_mover nbody_load_mover(const struct nbody_arrays *
 struct nbody_criterion {
   double above, below;
 };
+
+FW_KERNEL_INLINE bool nbody_allows(struct nbody_criterion criterion, double step) {
+  return step * step * criterion.below <= criterion.above;
+}
 
 // `squares` are those of the acceleration and its three derivatives; `reach` is 1 + x^2 and `speed` 1 + v^2.
 // The higher derivatives come from differences over a step, so without an allowance for rounding a body would
@@ -155,11 +143,10 @@ FW_KERNEL_INLINE struct nbody_correction nbody_correct(const struct nbody_clock 
 // In ticks, or 0 where none is short enough.
 FW_KERNEL_INLINE int64_t nbody_choose_step(const struct nbody_clock *clock, int64_t step,
                                            struct nbody_criterion criterion) {
-  const double above = criterion.above, below = criterion.below;
   if (step < clock->longest && (clock->next_tick & (2 * step - 1)) == 0 &&
-      4 * (double)step * (double)step * below <= above)
+      nbody_allows(criterion, 2 * (double)step))
     return 2 * step;
-  while (step > 0 && !((double)step * (double)step * below <= above))
+  while (step > 0 && !nbody_allows(criterion, (double)step))
     step /= 2;
   return step;
 }

@@ -23,13 +23,13 @@ struct nbody_stride {
 
 struct nbody_method {
   // Adds its memory, and the steps where they are known, to the plan.
-  void *(*plan)(struct nbody_system *system, struct nbody_progress *progress);
+  fw_status (*plan)(struct nbody_system *system, struct nbody_progress *progress, void **self);
   fw_status (*create)(void *self);
 
   // Brings the accelerations up to date, where all bodies have met.
   fw_status (*evaluate)(void *self);
 
-  // Takes up to some milliseconds of steps, or one.
+  // Takes up to some milliseconds of steps, or one. A sweep may end before the masses' next.
   fw_status (*advance)(void *self, int64_t most_steps, struct nbody_stride *stride);
 
   // The rest may be NULL. They ready a new run that has been evaluated; and move the method's own state

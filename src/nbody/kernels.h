@@ -29,9 +29,10 @@ FW_INLINE struct nbody_stage nbody_closing_stage(const struct nbody_scheme *sche
 // A rank's pairs come in two parts, so that it can start before the others' positions have come.
 enum nbody_pairs { NBODY_INNER_PAIRS = 1, NBODY_OUTER_PAIRS = 2, NBODY_ALL_PAIRS = 3 };
 
-// The most bodies for `run_steps`.
+// The most bodies for `run_steps` with a fixed step.
+enum { NBODY_FEW_ON_CPU = 40, NBODY_FEW_A_MULTIPROCESSOR = 24 };
 FW_INLINE int64_t nbody_few(const struct fw_device *device) {
-  return device->is_gpu ? device->multiprocessors * 24 : 40;
+  return device->is_gpu ? device->multiprocessors * NBODY_FEW_A_MULTIPROCESSOR : NBODY_FEW_ON_CPU;
 }
 
 // Then it is cheaper to take the masses against all bodies than each pair once.
@@ -81,8 +82,24 @@ struct nbody_hermite_kernels {
 
   // Empties the sums from slot 0 on into the rank's active bodies, queues them again, and moves the clock on.
   fw_status (*correct)(struct fw_stream *stream, const struct nbody_arrays *arrays);
+
+  // Instead, for a small system that is all this rank's: whether `run_steps` takes it, and many whole steps,
+  // in replicas of the system. They may end before the clock stops. A GPU's leave the queue behind.
+  bool (*runs_steps)(const struct nbody_arrays *arrays);
+  fw_status (*run_steps)(struct fw_stream *stream, const struct nbody_arrays *arrays);
 };
 FW_DECLARE_KERNELS(nbody_hermite_kernels);
+
+enum { NBODY_MOST_IN_GPU_REPLICAS = 1536 };
+
+// Where one rank has all bodies.
+static inline fw_status nbody_take_block_step(const struct nbody_hermite_kernels *kernels,
+                                              struct fw_stream *stream, const struct nbody_arrays *arrays) {
+  const struct fw_slab none = {0, 0};
+  FW_TRY(kernels->predict(stream, arrays, none));
+  FW_TRY(kernels->sum_active(stream, arrays, 0));
+  return kernels->correct(stream, arrays);
+}
 
 // What a body sees of the others that have mass.
 enum nbody_survey {

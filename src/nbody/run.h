@@ -23,7 +23,8 @@ struct nbody_run {
   int64_t listed_snapshots; // in the XDMF file
 
   struct nbody_step_times times;
-  int64_t strides; // since the program started
+  int64_t strides;     // since the program started
+  double step_seconds; // of the strides since the last that took a step
 };
 
 // All are collective.
@@ -41,7 +42,8 @@ fw_status nbody_fail_stuck(struct nbody_run *run, int64_t body, struct fw_advanc
 
 fw_status nbody_describe_state(void *context, struct fw_contents *state);
 
-// Format 1 also has checkpoints in the input's order. This brings the host's state from one into the system's.
+// Format 1 also has checkpoints in the input's order. This brings the host's state from one into the
+// system's.
 void nbody_order_state(struct nbody_run *run);
 
 fw_status nbody_describe_results(void *context, struct fw_contents *results);

@@ -114,7 +114,7 @@ static fw_status plan(struct fw_job *job, void **context) {
   nbody_plan_system(system);
   run->timeline = nbody_timeline_for(system);
   run->method = is_hermite ? &nbody_hermite : &nbody_fixed_steps;
-  run->integrator = run->method->plan(system, &run->progress);
+  FW_TRY(run->method->plan(system, &run->progress, &run->integrator));
   run->series = nbody_create_series(system);
   plan_output(run);
   return FW_OK;
@@ -180,6 +180,18 @@ static fw_status start(struct nbody_run *run) {
   return fw_broadcast(&run->progress, sizeof run->progress);
 }
 
+static void note_stride(struct nbody_run *run, double seconds, int64_t steps) {
+  run->step_seconds += seconds;
+  if (steps == 0)
+    return;
+  // The warm-up counts only until there is something better.
+  if (run->times.offered == 1 && run->strides == 1)
+    run->times = (struct nbody_step_times){0};
+  if (run->strides++ > 0 || run->times.offered == 0)
+    nbody_note_step_time(&run->times, run->step_seconds / (double)steps);
+  run->step_seconds = 0;
+}
+
 static fw_status take_stride(struct nbody_run *run, int64_t most_steps, struct fw_advance *done) {
   const int64_t steps_before = run->progress.steps;
   struct {
@@ -198,12 +210,7 @@ static fw_status take_stride(struct nbody_run *run, int64_t most_steps, struct f
   run->progress = news.progress;
   done->steps = run->progress.steps - steps_before;
 
-  // The warm-up counts only until there is something better.
-  if (run->times.offered == 1 && run->strides == 1)
-    run->times = (struct nbody_step_times){0};
-  if (run->strides++ > 0 || run->times.offered == 0)
-    nbody_note_step_time(&run->times, seconds / (double)done->steps);
-
+  note_stride(run, seconds, done->steps);
   if (news.stride.is_at_output && run->system.job->purpose == FW_RUN)
     FW_TRY(nbody_put_out(run));
   if (news.stride.stuck)

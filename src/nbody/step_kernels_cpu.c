@@ -4,15 +4,15 @@
 enum { MOVED_AT_ONCE = 2048 };
 
 // The bodies start a vector, and the rest of their last one is padding.
-FW_INLINE void move_bodies(const struct nbody_arrays *arrays, const struct nbody_stage *stage, bool closes,
-                           struct fw_slab bodies) {
+FW_INLINE void move_bodies(const struct nbody_arrays *arrays, const struct nbody_stage *stage, bool is_lone,
+                           bool closes, struct fw_slab bodies) {
   for (int64_t first = bodies.first; first < bodies.first + bodies.count; first += FW_LANES) {
     real *sources = (real *)arrays->sources + nbody_at(first, 0, NBODY_STEP_ROWS);
     const int64_t at = nbody_at(first, 0, 3);
     FW_UNROLL
     for (int row = 0; row < 3 * NBODY_GROUP; row += NBODY_GROUP) {
       struct nbody_coordinate c = nbody_load_coordinate(arrays, at + row);
-      *(lanes *)(sources + row) = LANES_CONVERT(nbody_take_stage(stage, closes, &c), lanes);
+      *(lanes *)(sources + row) = LANES_CONVERT(nbody_take_any_stage(stage, is_lone, closes, &c), lanes);
       nbody_store_coordinate(arrays, at + row, c);
     }
   }
@@ -45,7 +45,7 @@ static void move_some(const void *context, int64_t item) {
       for (int lane = 0; lane < count; lane++)
         acceleration[lane] = nbody_take_sum(sums + lane);
     }
-    move_bodies(&arrays, &stage, moving->takes_sums, (struct fw_slab){first, count});
+    move_bodies(&arrays, &stage, false, moving->takes_sums, (struct fw_slab){first, count});
     copy_masses(&arrays, first);
   }
 }
@@ -131,8 +131,8 @@ FW_INLINE int pulled_at_once(enum nbody_form form) {
 }
 
 // A body in each lane from `first` on, against one mass at a time: nothing is added across lanes.
-FW_INLINE void pull_vectors(const struct nbody_arrays *arrays, enum nbody_form form, const real *sources, struct fw_slab masses,
-                            int64_t first, int vectors, struct nbody_vector *sums) {
+FW_INLINE void pull_vectors(const struct nbody_arrays *arrays, enum nbody_form form, const real *sources,
+                            struct fw_slab masses, int64_t first, int vectors, struct nbody_vector *sums) {
   const struct nbody_force force = nbody_force_of(arrays->law, form);
   const real *targets = (const real *)arrays->sources + nbody_at(first, 0, NBODY_STEP_ROWS);
   FW_UNROLL
@@ -175,8 +175,8 @@ static fw_status sum_pulls(struct fw_stream *stream, const struct nbody_arrays *
   return FW_OK;
 }
 
-FW_INLINE void accelerate_vectors(const struct nbody_arrays *arrays, enum nbody_form form, const real *sources, int64_t first,
-                                  int vectors) {
+FW_INLINE void accelerate_vectors(const struct nbody_arrays *arrays, enum nbody_form form,
+                                  const real *sources, int64_t first, int vectors) {
   struct nbody_vector sums[NBODY_MOST_TEAM];
   pull_vectors(arrays, form, sources, (struct fw_slab){0, arrays->massive}, first, vectors, sums);
   const lanes gain =
@@ -224,14 +224,17 @@ static void step_bodies(const struct stepping *stepping, struct fw_slab bodies) 
   for (int passed = 0, index = 0; passed < stepping->steps * scheme->stage_count; passed++) {
     const struct nbody_stage stage = scheme->stages[index];
     index = index + 1 < scheme->stage_count ? index + 1 : 0;
-    move_bodies(&arrays, &stage, passed > 0, bodies);
+    if (scheme->stage_count == 1)
+      move_bodies(&arrays, &stage, true, passed > 0, bodies);
+    else
+      move_bodies(&arrays, &stage, false, passed > 0, bodies);
     real *sources = stepping->trail ? stepping->trail + passed * reals_in_masses(&arrays) : arrays.sources;
     if (stepping->trail && has_masses)
       memcpy(sources, arrays.sources, (size_t)reals_in_masses(&arrays) * sizeof *sources);
     NBODY_BY_FORCE(arrays.law, accelerate_bodies(&arrays, FORM, sources, bodies));
   }
   const struct nbody_stage closing = nbody_closing_stage(scheme);
-  move_bodies(&arrays, &closing, true, bodies);
+  move_bodies(&arrays, &closing, false, true, bodies);
 }
 
 static fw_status run_steps(struct fw_stream *stream, const struct nbody_arrays *arrays,
@@ -247,13 +250,16 @@ enum { BATCH_PARTICLES = 128, MOST_TRAIL_STEPS = 64 };
 
 // The rank's bodies after the masses' groups.
 static struct fw_slab followers_of(const struct nbody_arrays *arrays) {
-  return fw_slab_overlap((struct fw_slab){fw_round_up(arrays->massive, NBODY_GROUP), arrays->count}, arrays->own);
+  return fw_slab_overlap((struct fw_slab){fw_round_up(arrays->massive, NBODY_GROUP), arrays->count},
+                         arrays->own);
 }
 
 static void step_batch(const void *context, int64_t item) {
   const struct stepping *stepping = context;
   const struct fw_slab followers = followers_of(stepping->arrays);
-  step_bodies(stepping, fw_slab_overlap((struct fw_slab){followers.first + item * BATCH_PARTICLES, BATCH_PARTICLES}, followers));
+  step_bodies(stepping,
+              fw_slab_overlap((struct fw_slab){followers.first + item * BATCH_PARTICLES, BATCH_PARTICLES},
+                              followers));
 }
 
 static fw_status run_particles(struct fw_stream *stream, const struct nbody_arrays *arrays,
@@ -263,8 +269,11 @@ static fw_status run_particles(struct fw_stream *stream, const struct nbody_arra
   real *trail = FW_NEW(&scratch, real, most_steps * scheme->stage_count * reals_in_masses(arrays));
   for (; steps > 0; steps -= MOST_TRAIL_STEPS) {
     const struct stepping stepping = {arrays, scheme, (int)fw_min(steps, MOST_TRAIL_STEPS), trail};
-    step_bodies(&stepping, (struct fw_slab){0, fw_min(fw_round_up(arrays->massive, NBODY_GROUP), arrays->count)});
-    nbody_for_each(fw_divide_up(followers, BATCH_PARTICLES), nbody_threads_for(followers * arrays->massive * stepping.steps), true, step_batch, &stepping);
+    step_bodies(&stepping,
+                (struct fw_slab){0, fw_min(fw_round_up(arrays->massive, NBODY_GROUP), arrays->count)});
+    nbody_for_each(fw_divide_up(followers, BATCH_PARTICLES),
+                   nbody_threads_for(followers * arrays->massive * stepping.steps), true, step_batch,
+                   &stepping);
   }
   return FW_OK;
 }

@@ -38,9 +38,13 @@ static int list_needs(const struct nbody_system *system, struct need needs[MOST_
   NEED(position, 3 * row, PLAIN_TWIN);
   NEED(velocity, 3 * row, PLAIN_TWIN);
   NEED(acceleration, 3 * row, PLAIN_TWIN);
-  NEED(sums, NBODY_LEVELS * (is_hermite ? NBODY_MOTION : 3) * row, exchanged);
+  NEED(sums, nbody_takes_sweeps(system) ? 0 : NBODY_LEVELS * (is_hermite ? NBODY_MOTION : 3) * row,
+       exchanged);
   if (is_hermite) {
-    NEED(sources, system->job->device.is_gpu ? 0 : own * NBODY_HERMITE_ROWS * real_bytes);
+    const size_t sources = (size_t)fw_round_up(nbody_own_sources(&system->device).count, NBODY_GROUP);
+    const bool has_board = system->job->device.is_gpu && system->count <= NBODY_MOST_IN_GPU_REPLICAS;
+    NEED(sources, system->job->device.is_gpu ? 0 : sources * NBODY_HERMITE_ROWS * real_bytes);
+    NEED(board, has_board ? NBODY_BOARD_SLOTS * NBODY_MOTION * sizeof(double) : 0);
     NEED(targets, system->owners > 1 ? all * NBODY_MOTION * real_bytes : 0, exchanged);
     NEED(jerk, 3 * row, PLAIN_TWIN);
     NEED(leftover, 3 * row, PLAIN_TWIN);
@@ -81,8 +85,8 @@ static int choose_tile(const struct nbody_system *system) {
 }
 
 static void list_blocks(struct nbody_system *system) {
-  const int64_t sources =
-fw_round_up(nbody_is_mostly_massless(&system->device) ? system->order.massive : system->count,                  NBODY_GROUP);
+  const int64_t sources = fw_round_up(
+      nbody_is_mostly_massless(&system->device) ? system->order.massive : system->count, NBODY_GROUP);
   system->blocks = FW_NEW(system->job->arena, struct fw_slab, system->owners);
   system->source_blocks = FW_NEW(system->job->arena, struct fw_slab, system->owners);
   for (int rank = 0; rank < system->owners; rank++) {
@@ -140,6 +144,11 @@ static fw_status allocate(const struct nbody_system *system, void *device_pointe
   return FW_OK;
 }
 
+fw_status nbody_allocate_twins(const struct nbody_system *system, void *device_pointer, void *host_pointer,
+                               size_t bytes) {
+  return allocate(system, device_pointer, host_pointer, bytes, PLAIN_TWIN);
+}
+
 fw_status nbody_create_system(struct nbody_system *system) {
   struct need needs[MOST_NEEDS];
   for (int i = list_needs(system, needs) - 1; i >= 0; i--)
@@ -178,6 +187,18 @@ fw_status nbody_send_state(struct nbody_system *system) {
   FW_TRY(nbody_send(system, device->mass, host->mass, row));
   FW_TRY(nbody_send(system, device->acceleration, host->acceleration, 3 * row));
   return nbody_send_motion(system);
+}
+
+fw_status nbody_send_steps(const struct nbody_system *system) {
+  const struct nbody_arrays *host = &system->host;
+  for (int64_t i = 0; i < host->own.count; i++) {
+    const int64_t body = host->own.first + i;
+    host->entries[i] = (int32_t)body * NBODY_RUNGS + nbody_rung_within(host->step[body]);
+  }
+  nbody_sort_queue(host->clock, NBODY_RUNGS - 1, host->entries, (int32_t)host->own.count, host->queue);
+  FW_TRY(
+      nbody_send(system, system->device.queue, host->queue, (size_t)host->own.count * sizeof *host->queue));
+  return nbody_send(system, system->device.step, host->step, (size_t)system->padded * sizeof(double));
 }
 
 fw_status nbody_set_bodies(struct nbody_system *system, const struct nbody_body *bodies) {

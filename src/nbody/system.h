@@ -34,11 +34,21 @@ static inline bool nbody_is_few(const struct nbody_system *system) {
   return system->count <= nbody_few(&system->job->device);
 }
 
+// Then Hermite's steps are those of sweeps.h.
+static inline bool nbody_takes_sweeps(const struct nbody_system *system) {
+  return system->settings.integrator == NBODY_HERMITE && nbody_has_few_masses(&system->device) &&
+         system->count > NBODY_FEW_ON_CPU;
+}
+
 // Splits the bodies and adds the memory to the plan. The settings, frame, count and order are set before.
 void nbody_plan_system(struct nbody_system *system);
 fw_status nbody_create_system(struct nbody_system *system);
 
 size_t nbody_real_bytes(const struct nbody_system *system); // of a number in the force sums
+
+// Takes the addresses of two pointers, which on a CPU get the same memory.
+fw_status nbody_allocate_twins(const struct nbody_system *system, void *device_pointer, void *host_pointer,
+                               size_t bytes);
 
 // Between twins. A fetch has arrived when it returns; what is sent must stand until the next fetch.
 fw_status nbody_fetch(const struct nbody_system *system, void *host, const void *device, size_t bytes);
@@ -47,6 +57,10 @@ fw_status nbody_send(const struct nbody_system *system, void *device, const void
 // Send the host's positions and velocities; and those with the masses and accelerations.
 fw_status nbody_send_motion(const struct nbody_system *system);
 fw_status nbody_send_state(struct nbody_system *system);
+
+// Sends the host's Hermite steps, and queues the rank's bodies by them. Before the first leg any order will
+// do.
+fw_status nbody_send_steps(const struct nbody_system *system);
 
 // Converts the input's bodies to the frame, at time 0, and sends them.
 fw_status nbody_set_bodies(struct nbody_system *system, const struct nbody_body *bodies);

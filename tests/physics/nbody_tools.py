@@ -9,6 +9,8 @@ import pytest
 ENOUGH_FOR_A_GPU = 130
 # Fewer are left to rank 0, or to only some of three ranks.
 ENOUGH_FOR_THREE_RANKS = {"cpu": 520, "gpu": 3500}
+# A mass that changes nothing, but is no test particle.
+LIGHT = 1e-30
 _numbers = itertools.count()
 
 
@@ -31,21 +33,23 @@ def case(bodies, **keys):
     return {"solver": "nbody", "bodies": bodies if isinstance(bodies, dict) else str(bodies), **keys}
 
 
-def filled_for(device, bodies):
-    """Adds far test particles, so that a GPU takes the bodies itself."""
+def filled_for(device, bodies, mass=0):
+    """Adds far bodies, so that a GPU takes the bodies itself."""
     if device == "cpu" or len(bodies) >= ENOUGH_FOR_A_GPU:
         return bodies
     far = np.zeros((ENOUGH_FOR_A_GPU - len(bodies), 7))
+    far[:, 0] = mass
     far[:, 1:4] = bodies[:, 1:4].mean(0)
     far[:, 3] += 1e3 * np.ptp(bodies[:, 1:4], axis=0).max() * (1 + np.arange(len(far)))
     return np.vstack([bodies, far])
 
 
-def spread_for(device, ranks, bodies):
+def spread_for(device, ranks, bodies, mass=LIGHT):
     """Returns a table that the device takes and all ranks share, and the rows of the bodies in it."""
     if ranks == 1:
-        return filled_for(device, bodies), np.arange(len(bodies))
+        return filled_for(device, bodies, mass), np.arange(len(bodies))
     table = np.zeros((ENOUGH_FOR_THREE_RANKS[device], 7))
+    table[:, 0] = mass
     directions = np.random.default_rng(1).normal(size=(len(table), 3))
     table[:, 1:4] = (
         100 * np.abs(bodies[:, 1:4]).max() * directions / np.linalg.norm(directions, axis=1)[:, None]

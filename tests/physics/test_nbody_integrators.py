@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from nbody_tools import bodies_of, case, filled_for, on_devices, random_cluster, spread_for
+from nbody_tools import LIGHT, bodies_of, case, filled_for, newton, on_devices, random_cluster, spread_for
 
 ORDERS = {"euler": 1, "symplectic-euler": 1, "leapfrog": 2, "heun": 2, "rk4": 4, "hermite": 4}
 FIXED = [name for name in ORDERS if name != "hermite"]
@@ -21,6 +21,32 @@ def test_reference_schemes(run, reference, device, ranks, scheme):
     results = run(case(bodies, **keys), device=device, ranks=ranks)
     np.testing.assert_allclose(bodies_of(results)[rows, 1:], expected, atol=1e-12, rtol=0)
     assert results.attrs["timing/steps"]["count"] == 256
+
+
+@pytest.mark.parametrize("scheme", ["leapfrog", "rk4"])
+@pytest.mark.parametrize("precision", ["double", "single"])
+@pytest.mark.parametrize("count", range(2, 10))
+def test_bodies_in_one_vector_step_as_a_plain_scheme_does(run, scheme, precision, count):
+    bodies, step = random_cluster(count, seed=count), 1 / 64
+    keys = {"integrator": scheme, "precision": precision, "softening": 0.1, "step": step}
+    results = run(case(bodies, end_time=8 * step, output_every=3 * step, **keys, **UNCHECKED))
+
+    def rate(motion):
+        return np.hstack([motion[:, 3:], newton(np.hstack([bodies[:, :1], motion]), softening=0.1)[0]])
+
+    motion, moves = bodies[:, 1:], np.arange(6) < 3
+    for _ in range(8):
+        if scheme == "leapfrog":
+            for weights in (~moves / 2, moves, ~moves / 2):
+                motion = motion + step * weights * rate(motion)
+        else:
+            rates = [rate(motion)]
+            for share in (0.5, 0.5, 1):
+                rates.append(rate(motion + share * step * rates[-1]))
+            motion = motion + step * np.average(rates, axis=0, weights=[1, 2, 2, 1])
+    np.testing.assert_allclose(
+        bodies_of(results)[:, 1:], motion, atol=1e-13 if precision == "double" else 1e-5, rtol=0
+    )
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -87,7 +113,7 @@ def test_order_with_softening_and_another_g_far_from_the_origin(run, device, int
             {"eta": 1, "output_every": float(step)} if integrator == "hermite" else {"step": float(step)}
         )
         keys = {"integrator": integrator, "G": 0.7, "softening": 0.3, "end_time": 1, **stepping, **UNCHECKED}
-        results = run(case(filled_for(device, circling_pair(0, 0.7, 0.3)), **keys), device=device)
+        results = run(case(filled_for(device, circling_pair(0, 0.7, 0.3), LIGHT), **keys), device=device)
         errors.append(np.abs(bodies_of(results, 2) - circling_pair(1, 0.7, 0.3)).max())
     assert np.log2(errors[0] / errors[1]) == pytest.approx(ORDERS[integrator], abs=0.15)
 
@@ -218,7 +244,7 @@ def test_test_particles_between_far_masses_do_not_stall_hermite(run):
 @pytest.mark.parametrize(("precision", "eta", "error"), [("single", 1e-4, 1e-6), ("double", 1e-8, 1e-13)])
 def test_rounding_does_not_trap_hermite_in_its_short_first_steps(run, device, precision, eta, error):
     """On a circle, Aarseth's step is sqrt(eta) radians; the first is eta / 2."""
-    bodies = filled_for(device, np.array([[1, 0, 0, 0, 0, 0, 0], [0, 0.6, 0.8, 0, -0.8, 0.6, 0.0]]))
+    bodies = filled_for(device, np.array([[1, 0, 0, 0, 0, 0, 0], [0, 0.6, 0.8, 0, -0.8, 0.6, 0.0]]), LIGHT)
     results = run(
         case(bodies, precision=precision, eta=eta, end_time=0.5), "--max-steps", 40000, device=device
     )

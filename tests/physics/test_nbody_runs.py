@@ -12,6 +12,7 @@ import pytest
 import program
 from nbody_tools import (
     ENOUGH_FOR_THREE_RANKS,
+    LIGHT,
     bodies_of,
     case,
     newton,
@@ -98,7 +99,7 @@ def test_particles_round_a_few_masses_move_as_light_bodies_do(run, device, integ
     keys |= {"end_time": 0.405, "output_every": 0.2}
     shared = case(bodies, **keys)
     results = run(shared, device=device)
-    light = run(case(bodies + np.array([1e-30, *[0] * 6]), **keys), device=device)
+    light = run(case(bodies + np.array([LIGHT, *[0] * 6]), **keys), device=device)
     for name in ("bodies/position", "bodies/velocity", "bodies/potential", "series/potential"):
         np.testing.assert_allclose(
             results[name], light[name], atol=1e-6 if precision == "single" else 1e-13, rtol=0
@@ -107,16 +108,64 @@ def test_particles_round_a_few_masses_move_as_light_bodies_do(run, device, integ
     assert_same_bits(results, resume(shared, device=device, ranks=3))
 
 
-@pytest.mark.parametrize("keys", [{"softening": 0.2}, {"law": "negexp", "precision": "single"}], ids=str)
-def test_hermite_moves_particles_round_a_few_masses_as_light_bodies(run, keys):
-    bodies = random_cluster(601)
+@on_devices(
+    "masses keys",
+    both=[(11, {"softening": 0.2}), (1, {"softening": 0.05}), (35, {"law": "negexp", "precision": "single"})],
+    cpu=[(128, {"softening": 0.2})],
+)
+def test_hermite_moves_particles_round_a_few_masses_as_light_bodies(run, device, masses, keys):
+    bodies = random_cluster(1201)
     bodies[:, 0] = 0
-    bodies[290:301, 0] = 0.1
-    shared = case(bodies, end_time=0.25, **keys)
-    results = run(shared, env={"OMP_NUM_THREADS": "1"})
-    light = run(case(bodies + np.array([1e-30, *[0] * 6]), end_time=0.25, **keys))
+    bodies[5::9, 0][:masses] = 1 / masses
+    keys = {"end_time": 0.5, "output_every": 0.25, **keys}
+    shared = case(bodies, **keys)
+    results = run(shared, device=device, env={"OMP_NUM_THREADS": "1"})
+    light = run(case(bodies + np.array([LIGHT, *[0] * 6]), **keys), device=device)
     np.testing.assert_allclose(bodies_of(results), bodies_of(light), atol=1e-6)
-    assert_same_bits(results, run(shared, env={"OMP_NUM_THREADS": "3"}))
+    interrupt(shared, "--max-steps", 3, device=device, ranks=2)
+    resumed = resume(shared, device=device, env={"OMP_NUM_THREADS": "3"})
+    assert_same_bits(results, resumed)
+    for name in ("count", "body_steps"):
+        assert resumed.attrs["timing/steps"][name] == results.attrs["timing/steps"][name]
+
+
+def test_hermite_takes_each_particle_round_its_own_circle(run, device):
+    """The innermost takes some 20000 steps in one of the sun's."""
+    radii = np.geomspace(1e-4, 30, 700)
+    bodies = np.zeros((1 + len(radii), 7))
+    bodies[0, 0], bodies[1:, 1], bodies[1:, 5] = 1, radii, radii**-0.5
+    results = run(case(bodies, eta=4e-4, end_time=4e-4, output_every=4e-4), device=device)
+    turned = (results["bodies/position"][1:, 0] + 1j * results["bodies/position"][1:, 1]) / radii
+    np.testing.assert_allclose(turned, np.exp(4e-4j * radii**-1.5), atol=1e-4, rtol=0)
+
+
+@on_devices(
+    "integrator masses ranks",
+    both=[("hermite", 9, 1), ("hermite", 200, 1), ("leapfrog", 9, 1)],
+    cpu=[("hermite", 300, 3), ("rk4", 200, 3)],
+)
+def test_the_place_of_particles_in_the_input_changes_no_bit(run, device, integrator, masses, ranks):
+    scattered = random_cluster(900)
+    is_particle = np.random.default_rng(2).permutation(len(scattered)) >= masses
+    scattered[:, 0] = np.where(is_particle, 0, 1 / masses)
+    order = np.argsort(is_particle, kind="stable")
+    keys = {"integrator": integrator, **STEPPINGS[integrator], "softening": 0.1, "end_time": 1 / 32}
+    ours = run(case(scattered, snapshots=True, **keys), device=device, ranks=ranks)
+    listed = run(case(scattered[order], **keys), device=device)
+    for name in ("mass", "position", "velocity", "acceleration", "potential"):
+        assert np.array_equal(ours[f"bodies/{name}"][order], listed[f"bodies/{name}"])
+    assert np.array_equal(snapshots_of(ours.folder)[-1]["PartType1/Coordinates"], ours["bodies/position"])
+
+
+@pytest.mark.parametrize(("count", "precision"), [(300, "double"), (1009, "single"), (1500, "double")])
+def test_hermite_steps_a_small_cluster_on_a_gpu_as_on_a_cpu(run, gpu, count, precision):
+    shared = case(random_cluster(count), softening=0.02, precision=precision, end_time=0.25)
+    results, expected = run(shared, device=gpu), run(shared)
+    np.testing.assert_allclose(
+        bodies_of(results), bodies_of(expected), atol=1e-10 if precision == "double" else 1e-4
+    )
+    interrupt(shared, "--max-steps", 20, device=gpu)
+    assert_same_bits(results, resume(shared, device=gpu))
 
 
 @pytest.mark.parametrize("integrator", ["hermite", "leapfrog"])
@@ -268,7 +317,7 @@ def test_snapshots_are_gadget_files_and_start_new_runs(run):
 
 
 def test_hermite_names_the_closest_pair_where_it_is(device):
-    bodies, rows = spread_for(device, 3, random_cluster(20))
+    bodies, rows = spread_for(device, 3, random_cluster(20), mass=0)
     shared = case(bodies, end_time=0.25, output_every=0.25, max_energy_error=1e-15)
     message = only_error(interrupt(shared, status=1, device=device, ranks=2).stderr)
     end = bodies_of(resume(shared, "max_energy_error=1", device=device))[rows, 1:4]
@@ -300,3 +349,15 @@ def test_a_collision_stops_hermite_with_the_pair_and_the_time(device, ranks):
     assert f"no step is short enough for bodies {rows[1] + 1} and {rows[2] + 1}" in message
     assert float(re.search("at t = ([0-9.]+)", message)[1]) == pytest.approx(np.pi / np.sqrt(2), rel=1e-5)
     assert Path("run/checkpoint.h5").exists()
+
+
+def test_a_falling_particle_stops_hermite_before_later_ones(device):
+    """From rest at r, the fall takes pi (r / 2)^1.5."""
+    bodies = np.zeros((600, 7))
+    bodies[:, 2] = np.linspace(5, 9, len(bodies))
+    bodies[[3, 7, 550], :3] = [[0, 1.01, 0], [1, 0, 0], [0, -1, 0]]
+    shared = case(bodies, end_time=2, output_every=2)
+    for words in ([], ["--resume"]):
+        message = only_error(interrupt(shared, *words, status=1, device=device, timeout=60).stderr)
+        assert "no step is short enough for bodies 8 and 551 (lines 8 and 551)" in message
+        assert float(re.search("at t = ([0-9.]+)", message)[1]) == pytest.approx(np.pi / 8**0.5, rel=1e-5)
