@@ -2,8 +2,9 @@
 // latency.
 //
 // Every block keeps a replica of the whole system in shared memory, and corrects all active bodies in it.
-// Only the sums are shared out, a body at a time, and posted on a board. No place on that is used twice in a
-// launch, so a block that has had nothing to post may fall behind.
+// Only the sums are shared out: a block predicts one tile of sources, and each of its warps takes an active
+// body against that and posts the result on a board. No place on the board is used twice in a launch, so a
+// block that has had nothing to post may fall behind.
 #pragma once
 
 #include "cuda/core/status.h"
@@ -12,123 +13,124 @@
 
 #include <cooperative_groups.h>
 
-enum { REPLICA_WARPS = 8, REPLICA_THREADS = REPLICA_WARPS * WARP };
+enum {
+  REPLICA_WARPS = 8,
+  REPLICA_THREADS = REPLICA_WARPS * WARP, // and the bodies in a tile
+  MOST_TILES = NBODY_MOST_IN_GPU_REPLICAS / REPLICA_THREADS,
+  SUM_PAIRS = NBODY_MOTION / 2,
+};
 
 // The board starts as bytes of this. They make a NaN that no arithmetic gives.
 enum { UNPOSTED = -1 };
 
-FW_KERNEL_INLINE void post_sum(double *to, double sum) {
-  asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(to), "d"(sum));
-}
+// A step's part of the board, as [tile][SUM_PAIRS][active][2].
+struct step_board {
+  double *sums;
+  int tiles, active;
 
-FW_KERNEL_INLINE void await_sums(const double *from, double sums[NBODY_MOTION]) {
+  __device__ double *at(int tile, int pair, int slot) const {
+    return sums + 2 * ((tile * SUM_PAIRS + pair) * active + slot);
+  }
+};
+
+FW_KERNEL_INLINE void await_sums(step_board board, int slot, double sums[NBODY_MOTION]) {
+  double parts[MOST_TILES][NBODY_MOTION] = {};
   for (bool have_come = false; !have_come;) {
     FW_UNROLL
-    for (int i = 0; i < NBODY_MOTION; i += 2)
-      asm volatile("ld.relaxed.gpu.global.v2.f64 {%0, %1}, [%2];"
-                   : "=d"(sums[i]), "=d"(sums[i + 1])
-                   : "l"(from + i));
-    have_come = true;
+    for (int i = 0; i < MOST_TILES * SUM_PAIRS; i++) {
+      double *pair = &parts[i / SUM_PAIRS][i % SUM_PAIRS * 2];
+      asm volatile("{.reg .pred p; setp.lt.s32 p, %3, %4; @p ld.relaxed.gpu.global.v2.f64 {%0, %1}, [%2];}"
+                   : "+d"(pair[0]), "+d"(pair[1])
+                   : "l"(board.at(0, i, slot)), "r"(i / SUM_PAIRS), "r"(board.tiles));
+    }
+    unsigned highest = 0;
     FW_UNROLL
-    for (int i = 0; i < NBODY_MOTION; i++)
-      have_come &= __double_as_longlong(sums[i]) != UNPOSTED;
+    for (int i = 0; i < MOST_TILES * NBODY_MOTION; i++)
+      highest = max(highest, (unsigned)__double2hiint(parts[i / NBODY_MOTION][i % NBODY_MOTION]));
+    have_come = highest != (unsigned)UNPOSTED;
   }
+  static_assert(MOST_TILES == 5);
+  FW_UNROLL
+  for (int i = 0; i < NBODY_MOTION; i++)
+    sums[i] = ((parts[0][i] + parts[1][i]) + parts[4][i]) + (parts[2][i] + parts[3][i]);
 }
 
-// Past the system's padding, a replica gets zeros.
-template <int HELD>
-FW_KERNEL_INLINE void copy_state(const nbody_arrays &to, const nbody_arrays &from, bool is_to_replica) {
+// The system's padding reaches as far as a replica's.
+static_assert(NBODY_MOST_TILE % REPLICA_THREADS == 0);
+
+FW_KERNEL_INLINE void copy_state(const nbody_arrays &to, const nbody_arrays &from, int tiles) {
   const nbody_hermite_state targets = nbody_hermite_state_of(&to), origins = nbody_hermite_state_of(&from);
-  const int padded = (int)fw_round_up(from.count, NBODY_GROUP);
   FW_UNROLL
-  for (int i = 0; i < NBODY_HERMITE_ARRAYS; i++) {
-    const int rows = nbody_rows_in_state(i);
-    for (int at = threadIdx.x; at < rows * (is_to_replica ? HELD * REPLICA_THREADS : padded);
-         at += REPLICA_THREADS)
-      targets.arrays[i][at] = at < rows * padded ? origins.arrays[i][at] : 0;
-  }
+  for (int i = 0; i < NBODY_HERMITE_ARRAYS; i++)
+    for (int at = threadIdx.x; at < nbody_rows_in_state(i) * tiles * REPLICA_THREADS; at += REPLICA_THREADS)
+      targets.arrays[i][at] = origins.arrays[i][at];
 }
 
-// In the same order in every block. Returns how many they are.
-template <int HELD> FW_KERNEL_INLINE int list_due(const nbody_arrays &replica, int64_t tick, uint16_t *list) {
+// In the same order in every block. Returns how many they are, after a barrier.
+FW_KERNEL_INLINE int list_due(const nbody_arrays &replica, int64_t tick, uint16_t *list) {
   __shared__ alignas(16) int in_warp[REPLICA_WARPS];
-  const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+  const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, count = (int)replica.count;
   const double longest = (double)(tick & -tick);
-  unsigned due[HELD];
-  int found = 0, slot = 0, active = 0;
+  int places[MOST_TILES], found = 0, first = 0, active = 0;
   FW_UNROLL
-  for (int i = 0; i < HELD; i++) {
+  for (int i = 0; i < MOST_TILES; i++) {
     const int body = i * REPLICA_THREADS + threadIdx.x;
-    due[i] = __ballot_sync(ALL_LANES, (body < (int)replica.count) & (replica.step[body] <= longest));
-    found += __popc(due[i]);
+    const bool is_due = (body < count) & (replica.step[min(body, count - 1)] <= longest);
+    const unsigned due = __ballot_sync(ALL_LANES, is_due);
+    places[i] = is_due ? found + __popc(due & ((1u << lane) - 1)) : NBODY_MOST_IN_GPU_REPLICAS;
+    found += __popc(due);
   }
   in_warp[warp] = found;
   __syncthreads();
   FW_UNROLL
   for (int other = 0; other < REPLICA_WARPS; other++) {
-    slot += other < warp ? in_warp[other] : 0;
+    first += other < warp ? in_warp[other] : 0;
     active += in_warp[other];
   }
+  // The others all go to one spare place, which is quicker than a branch.
   FW_UNROLL
-  for (int i = 0; i < HELD; i++) {
-    if (due[i] >> lane & 1)
-      list[slot + __popc(due[i] & ((1u << lane) - 1))] = i * REPLICA_THREADS + threadIdx.x;
-    slot += __popc(due[i]);
-  }
+  for (int i = 0; i < MOST_TILES; i++)
+    list[min(first + places[i], NBODY_MOST_IN_GPU_REPLICAS)] = i * REPLICA_THREADS + threadIdx.x;
   __syncthreads();
   return active;
 }
 
-struct predicted_body {
-  nbody_motion motion;
-  real mass;
-};
-
-FW_KERNEL_INLINE predicted_body predict_body(const nbody_arrays &replica, nbody_moment moment, int body) {
-  const nbody_source source = nbody_load_source(&replica, body & -NBODY_GROUP, body & (NBODY_GROUP - 1));
-  return {nbody_predict_motion(source.paths, nbody_elapsed(moment, source.last_tick)), (real)source.mass};
-}
-
-// `found` must be another than the block's last.
-template <nbody_form FORM, int HELD>
-FW_KERNEL_INLINE void post_pull(const nbody_arrays &replica, nbody_moment moment,
-                                const predicted_body (&sources)[HELD], int body,
-                                real (&found)[REPLICA_WARPS][8], double *place) {
+// By a warp. `sources` are those of `tile`.
+template <nbody_form FORM>
+FW_KERNEL_INLINE void post_pull(const nbody_arrays &replica, nbody_moment moment, const real *sources,
+                                int tile, int body, step_board board, int slot) {
   const nbody_force force = nbody_force_of(replica.law, FORM);
-  const nbody_motion target = predict_body(replica, moment, body).motion;
-  const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+  const nbody_source own = nbody_load_source(&replica, body & -NBODY_GROUP, body & (NBODY_GROUP - 1));
+  const nbody_motion target = nbody_predict_motion(own.paths, nbody_elapsed(moment, own.last_tick));
+  const int lane = threadIdx.x % WARP;
   nbody_motion sum = {};
   FW_UNROLL
-  for (int i = 0; i < HELD; i++) {
-    const real mass = i * REPLICA_THREADS + threadIdx.x == body ? 0 : sources[i].mass;
-    nbody_pull_with_jerk(force, target, {sources[i].motion.value, mass}, sources[i].motion.rate, &sum);
+  for (int group = 0; group < REPLICA_WARPS; group++) {
+    const real *source = sources + group * NBODY_HERMITE_ROWS * NBODY_GROUP + lane;
+    nbody_pull_with_jerk(force, target, nbody_load_point(source),
+                         nbody_load(source + NBODY_VELOCITY_ROW * NBODY_GROUP), &sum);
   }
   nbody_vector vectors[2] = {sum.value, sum.rate};
-  const real of_warp = add_over_warp(vectors);
-  if (lane < 8)
-    found[warp][lane] = of_warp;
-  __syncthreads();
-  if (warp == REPLICA_WARPS - 1 && lane < NBODY_MOTION) {
-    const auto pair = [&](int first) {
-      return (double)found[first][lane + lane / 3] + (double)found[first + 1][lane + lane / 3];
-    };
-    post_sum(place + lane, NBODY_MOTION_GAIN * ((pair(0) + pair(2)) + (pair(4) + pair(6))));
-  }
+  const double total = NBODY_MOTION_GAIN * (double)add_over_warp(vectors);
+  const int number = lane - lane / 4;
+  if (lane < 8 && lane % 4 < 3)
+    asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(board.at(tile, number / 2, slot) + number % 2),
+                 "d"(total));
   __syncwarp();
 }
 
-// A thread predicts HELD of the bodies.
-template <nbody_form FORM, int HELD>
+// The grid is a whole number of blocks for each tile.
+template <nbody_form FORM>
 static __global__ void __launch_bounds__(REPLICA_THREADS, 1)
-    step_replicas(const __grid_constant__ nbody_arrays arrays) {
+    step_replicas(const __grid_constant__ nbody_arrays arrays, int tiles) {
   extern __shared__ double replica_state[];
-  __shared__ uint16_t list[HELD * REPLICA_THREADS];
-  __shared__ real found[2][REPLICA_WARPS][8];
+  __shared__ real sources[REPLICA_THREADS * NBODY_HERMITE_ROWS];
+  __shared__ uint16_t list[NBODY_MOST_IN_GPU_REPLICAS + 1];
   __shared__ int lowest_rungs[2], stuck; // steps use the first two in turn
   nbody_arrays replica = arrays;
-  nbody_place_state(&replica, replica_state, HELD * REPLICA_THREADS);
+  nbody_place_state(&replica, replica_state, tiles * REPLICA_THREADS);
   nbody_clock clock = *arrays.clock;
-  copy_state<HELD>(replica, arrays, true);
+  copy_state(replica, arrays, tiles);
   lowest_rungs[threadIdx.x % 2] = NBODY_RUNGS - 1;
   stuck = 0;
   cooperative_groups::this_grid().sync(); // before the first block can write the state back
@@ -136,29 +138,30 @@ static __global__ void __launch_bounds__(REPLICA_THREADS, 1)
     atomicMin(&lowest_rungs[0], nbody_rung_of((int64_t)replica.step[body]));
   __syncthreads();
 
-  for (int turn = 0, posted = 0; nbody_is_running(&clock) && posted + arrays.count <= NBODY_BOARD_SLOTS;
-       turn ^= 1) {
+  const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+  const int tile = blockIdx.x % tiles, sharers = gridDim.x / tiles;
+  // The first warps have the most to correct, so the last ones sum first.
+  const int first_slot = (REPLICA_WARPS - 1 - warp) * sharers + blockIdx.x / tiles;
+  const int last_start = NBODY_BOARD_SLOTS - tiles * (int)arrays.count;
+  for (int turn = 0, posted = 0; nbody_is_running(&clock) && posted <= last_start; turn ^= 1) {
     clock.next_tick = clock.only_evaluates ? NBODY_TICKS : nbody_tick_after(clock.tick, lowest_rungs[turn]);
-    if (threadIdx.x == 0)
-      lowest_rungs[turn ^ 1] = NBODY_RUNGS - 1;
+    lowest_rungs[turn ^ 1] = NBODY_RUNGS - 1;
     const nbody_moment moment = nbody_next_moment(&clock);
-    const int active = list_due<HELD>(replica, clock.next_tick, list);
-    double *board = (double *)arrays.board + posted * NBODY_MOTION;
-    if (blockIdx.x < active) {
-      predicted_body sources[HELD];
-      FW_UNROLL
-      for (int i = 0; i < HELD; i++)
-        sources[i] = predict_body(replica, moment, i * REPLICA_THREADS + threadIdx.x);
-      for (int slot = blockIdx.x, half = 0; slot < active; slot += gridDim.x, half ^= 1)
-        post_pull<FORM>(replica, moment, sources, list[slot], found[half], board + slot * NBODY_MOTION);
-    }
+    const nbody_source source =
+        nbody_load_source(&replica, tile * REPLICA_THREADS + warp * NBODY_GROUP, lane);
+    nbody_predict(&source, moment, sources + warp * NBODY_HERMITE_ROWS * NBODY_GROUP + lane);
+    const step_board board = {(double *)arrays.board + posted * NBODY_MOTION, tiles,
+                              list_due(replica, clock.next_tick, list)};
+    for (int slot = first_slot; slot < board.active; slot += REPLICA_WARPS * sharers)
+      post_pull<FORM>(replica, moment, sources, tile, list[slot], board, slot);
 
-    // The active bodies had the lowest rungs, and still have.
-    for (int slot = threadIdx.x; slot < active; slot += REPLICA_THREADS) {
+    // A body's sums come only after this block has read what it needs of it. The active bodies had the lowest
+    // rungs, and still have.
+    for (int slot = threadIdx.x; slot < board.active; slot += REPLICA_THREADS) {
       const int body = list[slot];
       const nbody_mover mover = nbody_load_mover(&replica, body);
       double sums[NBODY_MOTION];
-      await_sums(board + slot * NBODY_MOTION, sums);
+      await_sums(board, slot, sums);
       const nbody_correction now = nbody_correct(&clock, &mover, sums);
       const int64_t step = nbody_end_step(&replica, &clock, body, mover.step, sums, &now);
       atomicMin(&lowest_rungs[turn ^ 1], nbody_rung_of(fw_max(step, 1)));
@@ -166,16 +169,16 @@ static __global__ void __launch_bounds__(REPLICA_THREADS, 1)
         atomicMax(&stuck, body + 1);
     }
     __syncthreads();
-    posted += active;
+    posted += tiles * board.active;
     clock.steps_left--;
-    clock.body_steps += active;
+    clock.body_steps += board.active;
     clock.stuck = stuck;
     clock.tick = clock.only_evaluates ? clock.tick : clock.next_tick;
   }
 
   if (blockIdx.x > 0)
     return;
-  copy_state<HELD>(arrays, replica, false);
+  copy_state(arrays, replica, tiles);
   if (threadIdx.x == 0) {
     arrays.clock->tick = clock.tick;
     arrays.clock->steps_left = clock.steps_left;
@@ -184,38 +187,32 @@ static __global__ void __launch_bounds__(REPLICA_THREADS, 1)
   }
 }
 
-static int held_in_replicas(const nbody_arrays *arrays) {
-  return (int)fw_round_up(fw_divide_up(arrays->count, REPLICA_THREADS), 2);
-}
-
-static size_t replica_bytes(const nbody_arrays *arrays) {
-  return held_in_replicas(arrays) * REPLICA_THREADS * NBODY_STATE_ROWS * sizeof(double);
+static int replica_bytes(const nbody_arrays *arrays) {
+  return (int)(fw_round_up(arrays->count, REPLICA_THREADS) * NBODY_STATE_ROWS * sizeof(double));
 }
 
 static bool can_replicate(const nbody_arrays *arrays) {
-  enum { OTHER_BYTES = 5000 }; // of the kernel's shared memory
+  enum { OTHER_BYTES = 18000 }; // of the kernel's shared memory
   int device = 0, most_bytes = 0;
   cudaGetDevice(&device);
   cudaDeviceGetAttribute(&most_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
   // Ranks must not be able to share the system, since that rounds otherwise.
   return arrays->count <=
              fw_min(NBODY_MOST_IN_GPU_REPLICAS, NBODY_FEW_A_MULTIPROCESSOR * arrays->multiprocessors) &&
-         replica_bytes(arrays) + OTHER_BYTES <= (size_t)most_bytes;
+         replica_bytes(arrays) + OTHER_BYTES <= most_bytes;
 }
 
 static fw_status run_replicas(fw_stream *stream, const nbody_arrays *arrays) {
-  void (*kernel)(nbody_arrays);
-  const int held = held_in_replicas(arrays);
-  NBODY_BY_LAW(arrays->law, kernel = held == 2   ? step_replicas<FORM, 2>
-                                     : held == 4 ? step_replicas<FORM, 4>
-                                                 : step_replicas<FORM, 6>);
+  void (*kernel)(nbody_arrays, int);
+  NBODY_BY_LAW(arrays->law, kernel = step_replicas<FORM>);
+  int tiles = (int)fw_divide_up(arrays->count, REPLICA_THREADS);
+  void *arguments[] = {(void *)arrays, &tiles};
   FW_CUDA_TRY(
-      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)replica_bytes(arrays)));
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, replica_bytes(arrays)));
   FW_CUDA_TRY(cudaMemsetAsync(arrays->board, UNPOSTED, NBODY_BOARD_SLOTS * NBODY_MOTION * sizeof(double),
                               FW_QUEUE(stream)));
-  void *arguments[] = {(void *)arrays};
   // Blocks wait for each other, so all must be resident: this launch fails where they cannot be.
-  FW_CUDA_TRY(cudaLaunchCooperativeKernel(kernel, arrays->multiprocessors, REPLICA_THREADS, arguments,
-                                          replica_bytes(arrays), FW_QUEUE(stream)));
+  FW_CUDA_TRY(cudaLaunchCooperativeKernel(kernel, arrays->multiprocessors / tiles * tiles, REPLICA_THREADS,
+                                          arguments, replica_bytes(arrays), FW_QUEUE(stream)));
   return FW_OK;
 }

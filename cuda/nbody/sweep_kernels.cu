@@ -35,6 +35,8 @@ FW_KERNEL_INLINE unsigned step_particle(const nbody_arrays &arrays, nbody_clock 
     clock.next_tick = clock.only_evaluates ? NBODY_TICKS : tick + step;
     while (trail.ticks[entry] < clock.next_tick)
       entry++;
+    if (trail.ticks[entry] != clock.next_tick && nbody_see_tick(trail.seen, clock.next_tick))
+      atomicAdd(&tally->steps, 1);
     const nbody_moment moment = nbody_next_moment(&clock);
     double sums[NBODY_MOTION];
     pull_particle<FORM>(arrays, trail.masses + entry * arrays.massive, moment,
@@ -66,6 +68,8 @@ static __global__ void __launch_bounds__(THREADS)
     atomicAdd(&tally->on_rung[threadIdx.x], own.on_rung[threadIdx.x]);
   if (threadIdx.x == 0)
     atomicAdd(&tally->body_steps, own.body_steps);
+  if (threadIdx.x == 0 && own.steps)
+    atomicAdd(&tally->steps, own.steps);
   if (threadIdx.x == 0 && own.stuck)
     atomicMax(&tally->stuck, own.stuck);
 }

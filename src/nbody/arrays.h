@@ -68,5 +68,5 @@ FW_INLINE struct fw_slab nbody_own_sources(const struct nbody_arrays *arrays) {
   return fw_slab_overlap(masses, arrays->own);
 }
 
-// With fixed steps a board has so many bytes a body; with Hermite, so many active bodies' sums.
-enum { NBODY_BOARD_BYTES = 64, NBODY_BOARD_SLOTS = 65536 };
+// With fixed steps a board has so many bytes a body; with Hermite, so many sets of NBODY_MOTION sums.
+enum { NBODY_BOARD_BYTES = 64, NBODY_BOARD_SLOTS = 1 << 17 };

@@ -14,11 +14,13 @@ FW_INLINE bool nbody_fits_one_vector(const struct nbody_arrays *arrays) {
 
 // Each of `count` bodies in a ring gets the value of the one `places` ahead.
 FW_INLINE lanes nbody_turn(lanes value, int places, int count) {
-  lanes turned = value;
-  FW_UNROLL
-  for (int lane = 0; lane < FW_LANES; lane++)
-    turned[lane] = value[lane < count ? (lane + places) % count : lane];
-  return turned;
+  const lane_bits own = LANES_CONVERT(lanes_indices(), lane_bits), ahead = own + places;
+  const lane_bits from = own + ((own < count) & (places - ((ahead >= count) & count)));
+#ifdef __clang__
+  return lanes_gather((const real *)&value, LANES_CONVERT(from, int_lanes));
+#else
+  return __builtin_shuffle(value, from);
+#endif
 }
 
 FW_INLINE struct nbody_vector nbody_way_ahead(struct nbody_vector position, int places, int count) {

@@ -50,6 +50,8 @@ struct nbody_bulk nbody_bulk_of(const void *vectors, size_t stride, int64_t coun
 static double share_of(const struct nbody_body *bodies, int64_t count, struct nbody_bulk bulk, int power) {
   double weighted = 0, total = 0;
   for (int64_t i = 0; i < count; i++) {
+    if (bodies[i].mass == 0)
+      continue;
     const double distance = nbody_distance(bodies[i].position, bulk.middle);
     weighted += bodies[i].mass * (distance > bulk.radius ? pow(bulk.radius / distance, power) : 1);
     total += bodies[i].mass;

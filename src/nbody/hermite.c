@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { RECORDED_STEPS = 32, MOST_STEPS_A_STRIDE = 1024 };
+enum { RECORDED_STEPS = 32, MOST_STEPS_A_STRIDE = 1024, MOST_STEPS_A_SWEEP = 4096 };
 
 // What a rank would do next, if it had no others.
 struct turn {
@@ -39,7 +39,8 @@ static fw_status plan(struct nbody_system *system, struct nbody_progress *progre
   // About N^(2/3) bodies are active.
   const double steps = ceil(8 * nbody_pairs_a_stride(system) / pow((double)system->count, 2.0 / 3) /
                             (double)nbody_cost_of_target(system));
-  self->steps_a_stride = (int64_t)fmin(steps, MOST_STEPS_A_STRIDE);
+  self->steps_a_stride =
+      nbody_takes_sweeps(system) ? MOST_STEPS_A_SWEEP : (int64_t)fmin(steps, MOST_STEPS_A_STRIDE);
   if (self->steps_a_stride > RECORDED_STEPS)
     self->steps_a_stride -= self->steps_a_stride % RECORDED_STEPS;
   job->plan.bench_steps = 1024;

@@ -3,6 +3,7 @@
 
 #include "nbody/exact_sums.h"
 #include "nbody/paths.h"
+#include "nbody/rough_math.h"
 #include "nbody/vectors.h"
 
 FW_KERNEL_INLINE double nbody_mean_velocity(struct nbody_path path, double elapsed) {
@@ -89,16 +90,18 @@ FW_KERNEL_INLINE bool nbody_allows(struct nbody_criterion criterion, double step
 FW_KERNEL_INLINE struct nbody_criterion nbody_criterion_of(const struct nbody_clock *clock,
                                                            const double squares[4], double inverse_step,
                                                            double mass, double reach, double speed) {
-  const double pull = sqrt(squares[0]), jerk = sqrt(squares[1]);
-  const double typical_pull = clock->pull_share * (clock->mass - mass) / reach;
+  const double pull = nbody_rough_sqrt(squares[0]), jerk = nbody_rough_sqrt(squares[1]);
+  const double typical_pull = nbody_rough_ratio(clock->pull_share * (clock->mass - mass), reach);
   // Of the acceleration: that of its sum, and that of the positions in the tides.
-  const double noise = clock->rounding * (typical_pull + pull + jerk * sqrt(reach / speed));
+  const double noise =
+      clock->rounding * (typical_pull + pull + jerk * nbody_rough_sqrt(nbody_rough_ratio(reach, speed)));
   // What of the third derivative may be noise can halve the step, and no more.
-  const double seen = jerk * sqrt(squares[3]),
+  const double seen = jerk * nbody_rough_sqrt(squares[3]),
                sure = seen - 12 * jerk * noise * inverse_step * inverse_step * inverse_step;
   const double most = sure > 3 * squares[2] ? sure : 3 * squares[2];
   const struct nbody_criterion criterion = {
-      (clock->eta * pull + 256 * clock->rounding * typical_pull) * sqrt(squares[2]) + clock->eta * squares[1],
+      (clock->eta * pull + 256 * clock->rounding * typical_pull) * nbody_rough_sqrt(squares[2]) +
+          clock->eta * squares[1],
       ((most < seen ? most : seen) + squares[2]) * clock->tick_length * clock->tick_length};
   return criterion;
 }
@@ -114,7 +117,7 @@ FW_KERNEL_INLINE struct nbody_correction nbody_correct(const struct nbody_clock 
                                                        const struct nbody_mover *mover,
                                                        const double sums[NBODY_MOTION]) {
   struct nbody_correction now;
-  const double h = mover->step * clock->tick_length, inverse = 1 / h;
+  const double h = mover->step * clock->tick_length, inverse = nbody_rough_ratio(1, h);
   double squares[4] = {0, 0, 0, 0}, reach = 1, speed = 1;
   FW_UNROLL
   for (int axis = 0; axis < 3; axis++) {

@@ -29,7 +29,7 @@ struct nbody_method {
   // Brings the accelerations up to date, where all bodies have met.
   fw_status (*evaluate)(void *self);
 
-  // Takes up to some milliseconds of steps, or one. A sweep may end before the masses' next.
+  // Takes up to some milliseconds of steps, or one. A sweep may pass `most_steps`, or reach a pause in none.
   fw_status (*advance)(void *self, int64_t most_steps, struct nbody_stride *stride);
 
   // The rest may be NULL. They ready a new run that has been evaluated; and move the method's own state

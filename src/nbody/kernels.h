@@ -90,7 +90,7 @@ struct nbody_hermite_kernels {
 };
 FW_DECLARE_KERNELS(nbody_hermite_kernels);
 
-enum { NBODY_MOST_IN_GPU_REPLICAS = 1536 };
+enum { NBODY_MOST_IN_GPU_REPLICAS = 1280 };
 
 // Where one rank has all bodies.
 static inline fw_status nbody_take_block_step(const struct nbody_hermite_kernels *kernels,

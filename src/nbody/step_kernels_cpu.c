@@ -125,9 +125,9 @@ static fw_status sum_pairs(struct fw_stream *stream, const struct nbody_arrays *
   return FW_OK;
 }
 
-// Vectors of targets whose long chains overlap.
+// Vectors of targets whose long chains overlap. Newton's are short, and more of them would spill their sums.
 FW_INLINE int pulled_at_once(enum nbody_form form) {
-  return (int)fw_min(fw_min(NBODY_GROUP / FW_LANES, 4), nbody_team(form));
+  return (int)fw_min(fw_min(NBODY_GROUP / FW_LANES, form == NBODY_NEWTON ? 2 : 4), nbody_team(form));
 }
 
 // A body in each lane from `first` on, against one mass at a time: nothing is added across lanes.

@@ -8,12 +8,13 @@
 struct nbody_trail {
   const int64_t *ticks; // of those steps: an entry serves up to its tick
   const struct nbody_source *masses;
-  int64_t until; // where the sweep ends
+  unsigned long long *seen; // for nbody_see_tick
+  int64_t until;            // where the sweep ends
 };
 
 // What the particles have done in a sweep. It starts as zeros.
 struct nbody_sweep_tally {
-  unsigned long long body_steps;
+  unsigned long long steps, body_steps; // the first are those at which no mass was active
   unsigned long long stuck; // nbody_stuck_mark of the first tick at which no step was short enough, or 0
   int32_t on_rung[NBODY_RUNGS];
 };
@@ -21,6 +22,28 @@ struct nbody_sweep_tally {
 // Earlier ticks have larger marks. It is its own inverse.
 FW_INLINE int64_t nbody_stuck_mark(int64_t tick) {
   return NBODY_TICKS + 1 - tick;
+}
+
+// The ticks at which a body has been active in a sweep are a hash table that starts as zeros.
+enum { NBODY_TICK_BITS = 15, NBODY_SEEN_TICKS = 1 << NBODY_TICK_BITS };
+
+// Adds a tick, and returns whether it is new. A full table takes all for new.
+FW_INLINE bool nbody_see_tick(unsigned long long *seen, int64_t given) {
+  enum { MOST_LOOKS = 64 };
+  const unsigned long long tick = (unsigned long long)given;
+  const unsigned long long first = (tick ^ tick >> 29) * 0x9E3779B97F4A7C15U >> (64 - NBODY_TICK_BITS);
+  for (unsigned look = 0; look < MOST_LOOKS; look++) {
+    unsigned long long *place = seen + (first + look) % NBODY_SEEN_TICKS;
+#ifdef __CUDA_ARCH__
+    const unsigned long long cached = *place, found = cached ? cached : atomicCAS(place, 0, tick);
+#else
+    const unsigned long long cached = __atomic_load_n(place, __ATOMIC_RELAXED),
+                             found = cached ? cached : __sync_val_compare_and_swap(place, 0, tick);
+#endif
+    if (found == 0 || found == tick)
+      return found == 0;
+  }
+  return true;
 }
 
 struct nbody_sweep_kernels {

@@ -32,7 +32,7 @@ struct sweeping {
 
 static void copy_batch(struct batch *batch, const struct nbody_arrays *arrays, bool stores) {
   const struct nbody_hermite_state state = nbody_hermite_state_of(arrays);
-  double(*row)[BATCH + 24] = batch->rows;
+  batch_row *row = batch->rows;
   for (int array = 1; array < NBODY_HERMITE_ARRAYS; array++) {
     const int rows = nbody_rows_in_state(array);
     for (int i = 0; i < batch->count; i++) {
@@ -226,6 +226,8 @@ static void step_batch(struct batch *batch, const struct sweeping *sweeping) {
     pull_active(batch, sweeping->arrays, trail->masses + entry * sweeping->arrays->massive);
     const int64_t due = correct_active(batch);
     batch->tally.body_steps += (unsigned long long)due;
+    batch->tally.steps +=
+        due && trail->ticks[entry] != clock->next_tick && nbody_see_tick(trail->seen, clock->next_tick);
     if (choose_steps(batch))
       sort_active(batch);
     clock->tick = due ? clock->next_tick : first_due_tick(batch) - 1;
@@ -253,6 +255,7 @@ static void sweep_batch(const void *context, int64_t item) {
   struct nbody_sweep_tally *tally = sweeping->tally;
 #pragma omp critical
   {
+    tally->steps += batch.tally.steps;
     tally->body_steps += batch.tally.body_steps;
     tally->stuck = batch.tally.stuck > tally->stuck ? batch.tally.stuck : tally->stuck;
     for (int rung = 0; rung < NBODY_RUNGS; rung++)

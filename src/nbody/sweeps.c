@@ -3,7 +3,7 @@
 #include "nbody/integrator.h"
 #include "nbody/sweep_kernels.h"
 
-enum { TRAIL_MASSES = 16384, MOST_SHORTEST_STEPS = 4096 };
+enum { TRAIL_MASSES = 16384 };
 
 struct nbody_sweeper {
   struct nbody_system *system;
@@ -17,6 +17,7 @@ struct nbody_sweeper {
   int64_t entries, most_entries;
   int64_t *ticks, *device_ticks;
   struct nbody_source *trail, *device_trail;
+  unsigned long long *seen;
   struct nbody_sweep_tally *tally;
 };
 
@@ -33,7 +34,8 @@ fw_status nbody_plan_sweeps(struct nbody_system *system, struct nbody_sweeper **
   self->mass_kernels =
       FW_PICK_KERNELS(nbody_hermite_kernels, self->host_job.device.instructions, system->settings.precision);
   nbody_plan_system(&self->masses);
-  const double trail_bytes = TRAIL_MASSES * (sizeof *self->trail + sizeof *self->ticks);
+  const double trail_bytes =
+      TRAIL_MASSES * (sizeof *self->trail + sizeof *self->ticks) + NBODY_SEEN_TICKS * sizeof *self->seen;
   job->plan.host_bytes += trail_bytes + self->host_job.plan.device_bytes;
   job->plan.device_bytes += trail_bytes;
   return FW_OK;
@@ -45,6 +47,7 @@ fw_status nbody_create_sweeps(struct nbody_sweeper *self) {
   FW_TRY(nbody_allocate_twins(system, &self->device_ticks, &self->ticks,
                               (size_t)self->most_entries * sizeof *self->ticks));
   FW_TRY(nbody_allocate_twins(system, &self->device_trail, &self->trail, TRAIL_MASSES * sizeof *self->trail));
+  FW_TRY(fw_device_allocate(&system->job->device, &self->seen, NBODY_SEEN_TICKS * sizeof *self->seen));
   return fw_device_allocate(&system->job->device, &self->tally, sizeof *self->tally);
 }
 
@@ -99,13 +102,14 @@ static fw_status follow_trail(const struct nbody_sweeper *self, int64_t until,
   FW_TRY(nbody_send(system, self->device_trail, self->trail,
                     (size_t)(self->entries * self->masses.count) * sizeof *self->trail));
   FW_TRY(fw_stream_clear(system->stream, self->tally, sizeof *tally));
-  FW_TRY(self->kernels->follow_trail(system->stream, &system->device, system->host.clock,
-                                     &(struct nbody_trail){self->device_ticks, self->device_trail, until},
-                                     self->tally));
+  FW_TRY(fw_stream_clear(system->stream, self->seen, NBODY_SEEN_TICKS * sizeof *self->seen));
+  FW_TRY(self->kernels->follow_trail(
+      system->stream, &system->device, system->host.clock,
+      &(struct nbody_trail){self->device_ticks, self->device_trail, self->seen, until}, self->tally));
   return nbody_fetch(system, tally, self->tally, sizeof *tally);
 }
 
-// By the present steps: enough of them to pay for loading the particles, but not too many of the shortest.
+// By the present steps: enough of them to pay for loading the particles, and no more than the clock has left.
 static int64_t choose_end(const struct nbody_system *system) {
   const struct nbody_clock *clock = system->host.clock;
   if (clock->only_evaluates)
@@ -116,7 +120,7 @@ static int64_t choose_end(const struct nbody_system *system) {
   double steps_a_tick = 0, span = NBODY_TICKS;
   for (int rung = NBODY_RUNGS - 1; rung >= 0 && clock->ends[rung] > 0; rung--) {
     steps_a_tick += ldexp(clock->ends[rung] - (rung ? clock->ends[rung - 1] : 0), -rung);
-    span = ldexp(MOST_SHORTEST_STEPS, rung);
+    span = ldexp((double)clock->steps_left, rung);
   }
   return fw_min(clock->tick + (int64_t)fmin(fmin(span, ceil(body_steps / steps_a_tick)), NBODY_TICKS),
                 clock->pause);
@@ -147,7 +151,7 @@ fw_status nbody_sweep(struct nbody_sweeper *self) {
     FW_TRY(lay_trail(self, &until));
     FW_TRY(find_stuck(system, until, &mass_clock->stuck));
   }
-  clock->steps_left = mass_clock->steps_left;
+  clock->steps_left = mass_clock->steps_left - (int64_t)tally.steps;
   clock->body_steps = mass_clock->body_steps + (int64_t)tally.body_steps;
   clock->stuck = mass_clock->stuck;
   if (!clock->only_evaluates) {

@@ -12,5 +12,5 @@ struct nbody_sweeper;
 fw_status nbody_plan_sweeps(struct nbody_system *system, struct nbody_sweeper **sweeper);
 fw_status nbody_create_sweeps(struct nbody_sweeper *self);
 
-// Moves the host's clock on, which must be running. Only the masses' block steps count as its steps.
+// Moves the host's clock on, which must be running. It may pass `steps_left` where steps become shorter.
 fw_status nbody_sweep(struct nbody_sweeper *self);

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -21,7 +22,7 @@ from nbody_tools import (
     random_cluster,
     spread_for,
 )
-from program import Results, assert_same_bits, case_file, fieldwork, only_error
+from program import ROOT, Results, assert_same_bits, case_file, fieldwork, only_error
 
 STEPPINGS = {"hermite": {"eta": 0.02}, "leapfrog": {"step": 1 / 512}, "rk4": {"step": 1 / 256}}
 
@@ -130,13 +131,17 @@ def test_hermite_moves_particles_round_a_few_masses_as_light_bodies(run, device,
 
 
 def test_hermite_takes_each_particle_round_its_own_circle(run, device):
-    """The innermost takes some 20000 steps in one of the sun's."""
+    """The innermost takes some 20000 steps in one of the sun's. All others end theirs with those."""
     radii = np.geomspace(1e-4, 30, 700)
     bodies = np.zeros((1 + len(radii), 7))
     bodies[0, 0], bodies[1:, 1], bodies[1:, 5] = 1, radii, radii**-0.5
     results = run(case(bodies, eta=4e-4, end_time=4e-4, output_every=4e-4), device=device)
     turned = (results["bodies/position"][1:, 0] + 1j * results["bodies/position"][1:, 1]) / radii
     np.testing.assert_allclose(turned, np.exp(4e-4j * radii**-1.5), atol=1e-4, rtol=0)
+    innermost = run(case(bodies[:2], eta=4e-4, end_time=4e-4, output_every=4e-4))
+    assert results.attrs["timing/steps"]["count"] == pytest.approx(
+        innermost.attrs["timing/steps"]["count"], rel=1e-3
+    )
 
 
 @on_devices(
@@ -157,7 +162,19 @@ def test_the_place_of_particles_in_the_input_changes_no_bit(run, device, integra
     assert np.array_equal(snapshots_of(ours.folder)[-1]["PartType1/Coordinates"], ours["bodies/position"])
 
 
-@pytest.mark.parametrize(("count", "precision"), [(300, "double"), (1009, "single"), (1500, "double")])
+def test_a_checkpoint_in_the_order_of_the_input_is_resumed(run):
+    stored = ROOT / "tests/formats/1/nbody/scattered"
+    shutil.copytree(stored / "stopped", "run")
+    resumed = resume(stored / "scattered.yaml")
+    assert "resuming from" in resumed.stdout
+    np.testing.assert_allclose(
+        bodies_of(resumed), bodies_of(run(stored / "scattered.yaml")), atol=1e-12, rtol=0
+    )
+
+
+@pytest.mark.parametrize(
+    ("count", "precision"), [(300, "double"), (1009, "single"), (1270, "double"), (1500, "double")]
+)
 def test_hermite_steps_a_small_cluster_on_a_gpu_as_on_a_cpu(run, gpu, count, precision):
     shared = case(random_cluster(count), softening=0.02, precision=precision, end_time=0.25)
     results, expected = run(shared, device=gpu), run(shared)
