@@ -200,7 +200,10 @@ static uint64_t hash_of(const double position[3]) {
 static fw_status refuse_coincidence(const struct reading *reading) {
   FW_LOCAL_ARENA(scratch);
   const struct nbody_file *file = reading->file;
-  const uint64_t size = 2 * (uint64_t)nbody_count_masses(file->bodies, file->count);
+  const uint64_t masses = (uint64_t)nbody_count_masses(file->bodies, file->count);
+  uint64_t size = 4096; // so that test particles nearly always find an empty slot
+  while (size < 2 * masses)
+    size *= 2;
   int32_t *slots = FW_NEW(&scratch, int32_t, size); // 1 + a body, or 0
   for (int64_t turn = 0; turn < 2 * file->count; turn++) {
     const bool takes_masses = turn < file->count;
@@ -208,8 +211,8 @@ static fw_status refuse_coincidence(const struct reading *reading) {
     if (takes_masses != (file->bodies[body].mass > 0))
       continue;
     const double *p = file->bodies[body].position;
-    uint64_t slot = hash_of(p) % size;
-    for (; slots[slot]; slot = (slot + 1) % size) {
+    uint64_t slot = hash_of(p) & (size - 1);
+    for (; slots[slot]; slot = (slot + 1) & (size - 1)) {
       const double *q = file->bodies[slots[slot] - 1].position;
       if (p[0] == q[0] && p[1] == q[1] && p[2] == q[2])
         return fw_refuse(

@@ -3,7 +3,7 @@
 #include "nbody/integrator.h"
 
 enum { MOST_STEPS_A_STRIDE = 4096, RECORDED_STEPS = 8 };
-enum { FEWEST_PARTICLE_STEPS = 32 }; // that pay for loading them
+enum { FEWEST_PARTICLE_STEPS = 32, FEWEST_PARTICLE_PAIRS = 1024 }; // for each, to pay for loading it
 
 // For a step of 1. Weights are of the velocity, the latest acceleration and the kept value.
 static const struct nbody_scheme unit_schemes[] = {
@@ -64,7 +64,9 @@ static fw_status plan(struct nbody_system *system, struct nbody_progress *progre
       (double)system->count * (double)nbody_cost_of_target(system) * self->scheme.stage_count;
   self->steps_a_stride = (int64_t)fmin(ceil(nbody_pairs_a_stride(system) / pairs), MOST_STEPS_A_STRIDE);
   if (runs_particles(system))
-    self->steps_a_stride = fw_max(self->steps_a_stride, FEWEST_PARTICLE_STEPS);
+    self->steps_a_stride =
+        fw_max(self->steps_a_stride,
+               fw_max(FEWEST_PARTICLE_STEPS, FEWEST_PARTICLE_PAIRS / (system->order.massive + 4)));
   self->steps_an_output =
       job->purpose == FW_BENCH ? INT64_MAX : (int64_t)round(settings->output_every / settings->step);
   job->plan.steps = self->timeline.whole + self->timeline.has_rest;

@@ -246,7 +246,7 @@ static fw_status run_steps(struct fw_stream *stream, const struct nbody_arrays *
   return FW_OK;
 }
 
-enum { BATCH_PARTICLES = 128, MOST_TRAIL_STEPS = 64 };
+enum { BATCH_PARTICLES = 128, MOST_TRAIL_STEPS = 128 };
 
 // The rank's bodies after the masses' groups.
 static struct fw_slab followers_of(const struct nbody_arrays *arrays) {
@@ -272,7 +272,7 @@ static fw_status run_particles(struct fw_stream *stream, const struct nbody_arra
     step_bodies(&stepping,
                 (struct fw_slab){0, fw_min(fw_round_up(arrays->massive, NBODY_GROUP), arrays->count)});
     nbody_for_each(fw_divide_up(followers, BATCH_PARTICLES),
-                   nbody_threads_for(followers * arrays->massive * stepping.steps), true, step_batch,
+                   nbody_threads_for(followers * arrays->massive * stepping.steps), false, step_batch,
                    &stepping);
   }
   return FW_OK;

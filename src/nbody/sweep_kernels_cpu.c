@@ -14,7 +14,7 @@ typedef double batch_row[BATCH + 24];
 
 struct batch {
   _Alignas(64) batch_row rows[ROWS], sums[NBODY_MOTION], above, below;
-  _Alignas(64) int64_t is_restless[BATCH]; // its step may change
+  _Alignas(64) int64_t is_restless[BATCH]; // its step changes
   int32_t bodies[BATCH];
   uint8_t rungs[BATCH];
   int32_t count, on_rung[NBODY_RUNGS];
@@ -108,48 +108,54 @@ FW_INLINE void pull_vector(struct batch *batch, struct nbody_force force, int64_
         (double)NBODY_MOTION_GAIN * LANES_CONVERT(totals[k], double_lanes);
 }
 
-static void pull_active(struct batch *batch, const struct nbody_arrays *arrays,
-                        const struct nbody_source *masses) {
-  for (int64_t mass = 0; mass < arrays->massive; mass++)
-    nbody_predict(&masses[mass], nbody_next_moment(&batch->clock),
-                  batch->masses + nbody_at(mass, 0, NBODY_HERMITE_ROWS));
-  for (int first = 0; first < batch->clock.active; first += FW_LANES)
-    NBODY_BY_LAW(arrays->law, pull_vector(batch, nbody_force_of(arrays->law, FORM), arrays->massive, first));
+static void predict_masses(struct batch *batch, const struct nbody_source *masses, int64_t massive) {
+  const struct nbody_moment moment = nbody_next_moment(&batch->clock);
+  for (int64_t mass = 0; mass < massive; mass++)
+    nbody_predict(&masses[mass], moment, batch->masses + nbody_at(mass, 0, NBODY_HERMITE_ROWS));
 }
 
-// Whole vectors, so that no particle is rounded otherwise for its place. Returns how many were due.
-static int64_t correct_active(struct batch *batch) {
-  const struct nbody_clock clock = batch->clock;
-  const double tick = (double)clock.next_tick;
+// The whole of it, so that no particle is rounded otherwise for its place. Returns how many were due.
+FW_INLINE int64_t correct_vector(struct batch *batch, const struct nbody_clock *clock, int first) {
+  const double tick = (double)clock->next_tick;
+  const double longest = (double)fw_min(clock->longest, clock->next_tick & -clock->next_tick);
   batch_row *rows = batch->rows;
   int64_t due = 0;
-  for (int first = 0; first < clock.active; first += FW_LANES) {
 #pragma GCC ivdep
 #pragma GCC unroll 1
-    for (int i = first; i < first + FW_LANES; i++) {
-      const struct nbody_mover mover = {{path_of(batch, 0, i), path_of(batch, 1, i), path_of(batch, 2, i)},
-                                        {rows[LEFTOVER][i], rows[LEFTOVER + 1][i], rows[LEFTOVER + 2][i]},
-                                        0,
-                                        rows[STEP][i]};
-      const double sums[NBODY_MOTION] = {batch->sums[0][i], batch->sums[1][i], batch->sums[2][i],
-                                         batch->sums[3][i], batch->sums[4][i], batch->sums[5][i]};
-      const struct nbody_correction now = nbody_correct(&clock, &mover, sums);
-      const bool is_due = rows[LAST_TICK][i] + mover.step == tick;
-      FW_UNROLL
-      for (int axis = 0; axis < 3; axis++) {
-        rows[POSITION + axis][i] = is_due ? now.position[axis] : mover.paths[axis].position;
-        rows[VELOCITY + axis][i] = is_due ? now.velocity[axis] : mover.paths[axis].velocity;
-        rows[ACCELERATION + axis][i] = is_due ? sums[axis] : mover.paths[axis].acceleration;
-        rows[JERK + axis][i] = is_due ? sums[3 + axis] : mover.paths[axis].jerk;
-        rows[LEFTOVER + axis][i] = is_due ? now.leftover[axis] : mover.leftover[axis];
-      }
-      rows[LAST_TICK][i] = is_due ? tick : rows[LAST_TICK][i];
-      batch->above[i] = now.criterion.above;
-      batch->below[i] = now.criterion.below;
-      batch->is_restless[i] =
-          is_due & (nbody_allows(now.criterion, 2 * mover.step) | !nbody_allows(now.criterion, mover.step));
-      due += is_due;
+  for (int i = first; i < first + FW_LANES; i++) {
+    const struct nbody_mover mover = {{path_of(batch, 0, i), path_of(batch, 1, i), path_of(batch, 2, i)},
+                                      {rows[LEFTOVER][i], rows[LEFTOVER + 1][i], rows[LEFTOVER + 2][i]},
+                                      0,
+                                      rows[STEP][i]};
+    const double sums[NBODY_MOTION] = {batch->sums[0][i], batch->sums[1][i], batch->sums[2][i],
+                                       batch->sums[3][i], batch->sums[4][i], batch->sums[5][i]};
+    const struct nbody_correction now = nbody_correct(clock, &mover, sums);
+    const bool is_due = rows[LAST_TICK][i] + mover.step == tick;
+    FW_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+      rows[POSITION + axis][i] = is_due ? now.position[axis] : mover.paths[axis].position;
+      rows[VELOCITY + axis][i] = is_due ? now.velocity[axis] : mover.paths[axis].velocity;
+      rows[ACCELERATION + axis][i] = is_due ? sums[axis] : mover.paths[axis].acceleration;
+      rows[JERK + axis][i] = is_due ? sums[3 + axis] : mover.paths[axis].jerk;
+      rows[LEFTOVER + axis][i] = is_due ? now.leftover[axis] : mover.leftover[axis];
     }
+    rows[LAST_TICK][i] = is_due ? tick : rows[LAST_TICK][i];
+    batch->above[i] = now.criterion.above;
+    batch->below[i] = now.criterion.below;
+    const bool grows = (mover.step < longest) & nbody_allows(now.criterion, 2 * mover.step);
+    batch->is_restless[i] = is_due & (grows | !nbody_allows(now.criterion, mover.step));
+    due += is_due;
+  }
+  return due;
+}
+
+// Vector by vector, so that the corrector's roots are taken during the next one's sums.
+static int64_t step_active(struct batch *batch, const struct nbody_arrays *arrays) {
+  const struct nbody_clock clock = batch->clock;
+  int64_t due = 0;
+  for (int first = 0; first < clock.active; first += FW_LANES) {
+    NBODY_BY_LAW(arrays->law, pull_vector(batch, nbody_force_of(arrays->law, FORM), arrays->massive, first));
+    due += clock.only_evaluates ? 0 : correct_vector(batch, &clock, first);
   }
   return due;
 }
@@ -157,15 +163,14 @@ static int64_t correct_active(struct batch *batch) {
 // Returns whether any has changed.
 static bool choose_steps(struct batch *batch) {
   bool has_changed = false;
-  for (int i = 0; i < batch->clock.active; i++) {
+  for (int i = 0, active = batch->clock.active; i < active; i++) {
     if (!batch->is_restless[i])
       continue;
-    const int64_t old = (int64_t)batch->rows[STEP][i];
-    const int64_t step =
-        nbody_choose_step(&batch->clock, old, (struct nbody_criterion){batch->above[i], batch->below[i]});
+    const int64_t step = nbody_choose_step(&batch->clock, (int64_t)batch->rows[STEP][i],
+                                           (struct nbody_criterion){batch->above[i], batch->below[i]});
     if (step == 0)
       batch->tally.stuck = (unsigned long long)nbody_stuck_mark(batch->clock.next_tick);
-    has_changed |= step != old;
+    has_changed = true;
     batch->rows[STEP][i] = (double)fw_max(step, 1);
     batch->on_rung[batch->rungs[i]]--;
     batch->rungs[i] = (uint8_t)nbody_rung_of(fw_max(step, 1));
@@ -223,8 +228,8 @@ static void step_batch(struct batch *batch, const struct sweeping *sweeping) {
       return;
     while (trail->ticks[entry] < clock->next_tick)
       entry++;
-    pull_active(batch, sweeping->arrays, trail->masses + entry * sweeping->arrays->massive);
-    const int64_t due = correct_active(batch);
+    predict_masses(batch, trail->masses + entry * sweeping->arrays->massive, sweeping->arrays->massive);
+    const int64_t due = step_active(batch, sweeping->arrays);
     batch->tally.body_steps += (unsigned long long)due;
     batch->tally.steps +=
         due && trail->ticks[entry] != clock->next_tick && nbody_see_tick(trail->seen, clock->next_tick);
@@ -236,7 +241,8 @@ static void step_batch(struct batch *batch, const struct sweeping *sweeping) {
 
 static void evaluate_batch(struct batch *batch, const struct sweeping *sweeping) {
   nbody_aim_clock(&batch->clock);
-  pull_active(batch, sweeping->arrays, sweeping->trail->masses);
+  predict_masses(batch, sweeping->trail->masses, sweeping->arrays->massive);
+  step_active(batch, sweeping->arrays);
   memcpy(batch->rows[ACCELERATION], batch->sums, sizeof batch->sums);
   batch->tally.body_steps = (unsigned long long)batch->count;
 }
