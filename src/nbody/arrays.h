@@ -37,8 +37,8 @@ struct nbody_tally {
 
 struct nbody_arrays {
   int64_t count;
-  struct fw_slab own;     // starts at a multiple of `tile`
-  struct fw_slab massive; // all bodies outside it are test particles
+  int64_t massive;    // the bodies after these are test particles
+  struct fw_slab own; // starts at a multiple of `tile`
   int tile;
   int multiprocessors;
   struct nbody_law law;
@@ -48,9 +48,10 @@ struct nbody_arrays {
   void *sources;                              // as `real`; for Hermite the rank's own, on a CPU
   double *sums;                               // see exact_sums.h; zero between stages
 
+  void *board; // where a GPU's blocks post in `run_steps`
+
   // Fixed steps.
   double *kept; // three rows that one stage leaves for the next
-  void *board;  // NBODY_BOARD_BYTES a body, for `run_steps`
 
   // Hermite.
   double *jerk, *last_tick, *step;
@@ -61,11 +62,11 @@ struct nbody_arrays {
   struct nbody_tally *tally;
 };
 
-// Hermite's sources: the rank's tiles, as far as they have mass.
+// Hermite's sources: the rank's bodies with mass.
 FW_INLINE struct fw_slab nbody_own_sources(const struct nbody_arrays *arrays) {
-  const int64_t first = arrays->massive.first / arrays->tile * arrays->tile;
-  const struct fw_slab tiles = {first, arrays->massive.first + arrays->massive.count - first};
-  return fw_slab_overlap(tiles, arrays->own);
+  const struct fw_slab masses = {0, arrays->massive};
+  return fw_slab_overlap(masses, arrays->own);
 }
 
-enum { NBODY_BOARD_BYTES = 64 };
+// With fixed steps a board has so many bytes a body; with Hermite, so many sets of NBODY_MOTION sums.
+enum { NBODY_BOARD_BYTES = 64, NBODY_BOARD_SLOTS = 1 << 17 };

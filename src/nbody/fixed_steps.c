@@ -3,7 +3,7 @@
 #include "nbody/integrator.h"
 
 enum { MOST_STEPS_A_STRIDE = 4096, RECORDED_STEPS = 8 };
-enum { FEWEST_PARTICLE_STEPS = 32 }; // that pay for loading them
+enum { FEWEST_PARTICLE_STEPS = 32, FEWEST_PARTICLE_PAIRS = 1024 }; // for each, to pay for loading it
 
 // For a step of 1. Weights are of the velocity, the latest acceleration and the kept value.
 static const struct nbody_scheme unit_schemes[] = {
@@ -53,10 +53,10 @@ static bool runs_particles(const struct nbody_system *system) {
   return nbody_has_few_masses(&system->device) && (system->job->device.is_gpu || !nbody_is_few(system));
 }
 
-static void *plan(struct nbody_system *system, struct nbody_progress *progress) {
+static fw_status plan(struct nbody_system *system, struct nbody_progress *progress, void **context) {
   struct fw_job *job = system->job;
   const struct nbody_settings *settings = &system->settings;
-  struct stepper *self = FW_NEW(job->arena, struct stepper, 1);
+  struct stepper *self = *context = FW_NEW(job->arena, struct stepper, 1);
   *self = (struct stepper){system, progress,
                            FW_PICK_KERNELS(nbody_step_kernels, job->device.instructions, settings->precision),
                            nbody_timeline_for(system), .scheme = scheme_for(system, settings->step)};
@@ -64,12 +64,14 @@ static void *plan(struct nbody_system *system, struct nbody_progress *progress) 
       (double)system->count * (double)nbody_cost_of_target(system) * self->scheme.stage_count;
   self->steps_a_stride = (int64_t)fmin(ceil(nbody_pairs_a_stride(system) / pairs), MOST_STEPS_A_STRIDE);
   if (runs_particles(system))
-    self->steps_a_stride = fw_max(self->steps_a_stride, FEWEST_PARTICLE_STEPS);
+    self->steps_a_stride =
+        fw_max(self->steps_a_stride,
+               fw_max(FEWEST_PARTICLE_STEPS, FEWEST_PARTICLE_PAIRS / (system->order.massive + 4)));
   self->steps_an_output =
       job->purpose == FW_BENCH ? INT64_MAX : (int64_t)round(settings->output_every / settings->step);
   job->plan.steps = self->timeline.whole + self->timeline.has_rest;
   job->plan.bench_steps = 2 * self->steps_a_stride;
-  return self;
+  return FW_OK;
 }
 
 static fw_status sum_inner_pairs(void *context) {

@@ -23,13 +23,13 @@ struct nbody_stride {
 
 struct nbody_method {
   // Adds its memory, and the steps where they are known, to the plan.
-  void *(*plan)(struct nbody_system *system, struct nbody_progress *progress);
+  fw_status (*plan)(struct nbody_system *system, struct nbody_progress *progress, void **self);
   fw_status (*create)(void *self);
 
   // Brings the accelerations up to date, where all bodies have met.
   fw_status (*evaluate)(void *self);
 
-  // Takes up to some milliseconds of steps, or one.
+  // Takes up to some milliseconds of steps, or one. A sweep may pass `most_steps`, or reach a pause in none.
   fw_status (*advance)(void *self, int64_t most_steps, struct nbody_stride *stride);
 
   // The rest may be NULL. They ready a new run that has been evaluated; and move the method's own state
@@ -50,7 +50,7 @@ static inline struct nbody_timeline nbody_timeline_for(const struct nbody_system
 
 // Of moving a body and summing its force, roughly, in pairs.
 static inline int64_t nbody_cost_of_target(const struct nbody_system *system) {
-  return fw_min(system->massive.count + 100, system->count);
+  return fw_min(system->order.massive + 100, system->count);
 }
 
 // About as many pairs as one call of `advance` should take.

@@ -19,7 +19,7 @@ static fw_status plan_model(struct nbody_run *run) {
   const struct nbody_model *model = &system->settings.model;
   FW_TRY(nbody_settle_units(job->arena, job->parameters, 0, NULL, &system->settings));
   system->count = model->count;
-  system->massive = (struct fw_slab){0, model->count};
+  system->order = (struct nbody_order){model->count};
   system->frame = nbody_frame_at_rest(&system->settings, nbody_model_radius(model), model->mass);
   job->plan.size_key = "bodies.count";
   fw_say("%ld bodies of a %s model, from seed %ld", model->count, fw_text(job->parameters, "bodies.model"),
@@ -38,7 +38,7 @@ static fw_status plan_file(struct nbody_run *run) {
                       settings->law.softening_squared > 0 || settings->law.inverse_length > 0, &run->file));
   FW_TRY(nbody_settle_units(job->arena, job->parameters, file->G, file->units, settings));
   system->count = file->count;
-  system->massive = nbody_massive_of(file->bodies, file->count);
+  system->order = nbody_order_of(job->arena, file->bodies, file->count);
   system->lines = file->lines;
   system->frame = nbody_frame_of(settings, file->bodies, file->count);
   job->plan.size_key = "bodies";
@@ -114,7 +114,7 @@ static fw_status plan(struct fw_job *job, void **context) {
   nbody_plan_system(system);
   run->timeline = nbody_timeline_for(system);
   run->method = is_hermite ? &nbody_hermite : &nbody_fixed_steps;
-  run->integrator = run->method->plan(system, &run->progress);
+  FW_TRY(run->method->plan(system, &run->progress, &run->integrator));
   run->series = nbody_create_series(system);
   plan_output(run);
   return FW_OK;
@@ -144,6 +144,7 @@ static fw_status begin(void *context, bool is_restored) {
     return fw_refuse(
         "%s: the run %s t = %.9g, so end_time cannot be %.9g", fw_place(system->job->parameters, "end_time"),
         progress->leg.pieces ? "is on its way to" : "has reached", reached, system->settings.end_time);
+  nbody_order_state(run);
   if (!system->is_working)
     return FW_OK;
   FW_TRY(nbody_send_state(system));
@@ -179,6 +180,18 @@ static fw_status start(struct nbody_run *run) {
   return fw_broadcast(&run->progress, sizeof run->progress);
 }
 
+static void note_stride(struct nbody_run *run, double seconds, int64_t steps) {
+  run->step_seconds += seconds;
+  if (steps == 0)
+    return;
+  // The warm-up counts only until there is something better.
+  if (run->times.offered == 1 && run->strides == 1)
+    run->times = (struct nbody_step_times){0};
+  if (run->strides++ > 0 || run->times.offered == 0)
+    nbody_note_step_time(&run->times, run->step_seconds / (double)steps);
+  run->step_seconds = 0;
+}
+
 static fw_status take_stride(struct nbody_run *run, int64_t most_steps, struct fw_advance *done) {
   const int64_t steps_before = run->progress.steps;
   struct {
@@ -197,12 +210,7 @@ static fw_status take_stride(struct nbody_run *run, int64_t most_steps, struct f
   run->progress = news.progress;
   done->steps = run->progress.steps - steps_before;
 
-  // The warm-up counts only until there is something better.
-  if (run->times.offered == 1 && run->strides == 1)
-    run->times = (struct nbody_step_times){0};
-  if (run->strides++ > 0 || run->times.offered == 0)
-    nbody_note_step_time(&run->times, seconds / (double)done->steps);
-
+  note_stride(run, seconds, done->steps);
   if (news.stride.is_at_output && run->system.job->purpose == FW_RUN)
     FW_TRY(nbody_put_out(run));
   if (news.stride.stuck)

@@ -38,9 +38,13 @@ static int list_needs(const struct nbody_system *system, struct need needs[MOST_
   NEED(position, 3 * row, PLAIN_TWIN);
   NEED(velocity, 3 * row, PLAIN_TWIN);
   NEED(acceleration, 3 * row, PLAIN_TWIN);
-  NEED(sums, NBODY_LEVELS * (is_hermite ? NBODY_MOTION : 3) * row, exchanged);
+  NEED(sums, nbody_takes_sweeps(system) ? 0 : NBODY_LEVELS * (is_hermite ? NBODY_MOTION : 3) * row,
+       exchanged);
   if (is_hermite) {
-    NEED(sources, system->job->device.is_gpu ? 0 : own * NBODY_HERMITE_ROWS * real_bytes);
+    const size_t sources = (size_t)fw_round_up(nbody_own_sources(&system->device).count, NBODY_GROUP);
+    const bool has_board = system->job->device.is_gpu && system->count <= NBODY_MOST_IN_GPU_REPLICAS;
+    NEED(sources, system->job->device.is_gpu ? 0 : sources * NBODY_HERMITE_ROWS * real_bytes);
+    NEED(board, has_board ? NBODY_BOARD_SLOTS * NBODY_MOTION * sizeof(double) : 0);
     NEED(targets, system->owners > 1 ? all * NBODY_MOTION * real_bytes : 0, exchanged);
     NEED(jerk, 3 * row, PLAIN_TWIN);
     NEED(leftover, 3 * row, PLAIN_TWIN);
@@ -74,17 +78,15 @@ static int choose_tile(const struct nbody_system *system) {
   const struct fw_device *device = &system->job->device;
   const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
   if (device->is_gpu && is_hermite)
-    return fit_tile(system->massive.count, device->multiprocessors);
+    return fit_tile(system->order.massive, device->multiprocessors);
   if (device->is_gpu || system->count >= 16384)
     return NBODY_MOST_TILE;
   return system->count >= 4096 || is_hermite ? NBODY_MOST_TILE / 2 : NBODY_MOST_TILE / 4;
 }
 
 static void list_blocks(struct nbody_system *system) {
-  const int64_t sources =
-      fw_round_up(nbody_is_mostly_massless(&system->device) ? system->massive.first + system->massive.count
-                                                            : system->count,
-                  NBODY_GROUP);
+  const int64_t sources = fw_round_up(
+      nbody_is_mostly_massless(&system->device) ? system->order.massive : system->count, NBODY_GROUP);
   system->blocks = FW_NEW(system->job->arena, struct fw_slab, system->owners);
   system->source_blocks = FW_NEW(system->job->arena, struct fw_slab, system->owners);
   for (int rank = 0; rank < system->owners; rank++) {
@@ -103,7 +105,7 @@ void nbody_plan_system(struct nbody_system *system) {
   system->padded = fw_round_up(system->count, NBODY_MOST_TILE);
   system->device = (struct nbody_arrays){
       .count = system->count,
-      .massive = system->massive,
+      .massive = system->order.massive,
       .tile = choose_tile(system),
       .multiprocessors = job->device.multiprocessors,
       .law = {law.softening_squared / length / length, law.inverse_length * length, law.difference / length,
@@ -112,7 +114,7 @@ void nbody_plan_system(struct nbody_system *system) {
   const int64_t few = fw_max(system->device.tile, nbody_few(&job->device));
   // Hermite's ranks share out the sources.
   const bool is_hermite = system->settings.integrator == NBODY_HERMITE;
-  system->owners = (is_hermite ? system->massive.count : system->count) <= few ? 1 : job->ranks;
+  system->owners = (is_hermite ? system->order.massive : system->count) <= few ? 1 : job->ranks;
   system->is_working = job->rank < system->owners;
   system->device.own = block_of(system, job->rank);
   system->host = system->device;
@@ -140,6 +142,11 @@ static fw_status allocate(const struct nbody_system *system, void *device_pointe
   else if (twin == PINNED_TWIN)
     return fw_staging_allocate(device, host_pointer, bytes);
   return FW_OK;
+}
+
+fw_status nbody_allocate_twins(const struct nbody_system *system, void *device_pointer, void *host_pointer,
+                               size_t bytes) {
+  return allocate(system, device_pointer, host_pointer, bytes, PLAIN_TWIN);
 }
 
 fw_status nbody_create_system(struct nbody_system *system) {
@@ -182,13 +189,26 @@ fw_status nbody_send_state(struct nbody_system *system) {
   return nbody_send_motion(system);
 }
 
+fw_status nbody_send_steps(const struct nbody_system *system) {
+  const struct nbody_arrays *host = &system->host;
+  for (int64_t i = 0; i < host->own.count; i++) {
+    const int64_t body = host->own.first + i;
+    host->entries[i] = (int32_t)body * NBODY_RUNGS + nbody_rung_within(host->step[body]);
+  }
+  nbody_sort_queue(host->clock, NBODY_RUNGS - 1, host->entries, (int32_t)host->own.count, host->queue);
+  FW_TRY(
+      nbody_send(system, system->device.queue, host->queue, (size_t)host->own.count * sizeof *host->queue));
+  return nbody_send(system, system->device.step, host->step, (size_t)system->padded * sizeof(double));
+}
+
 fw_status nbody_set_bodies(struct nbody_system *system, const struct nbody_body *bodies) {
   const struct nbody_frame *frame = &system->frame;
   const double speed = frame->length / frame->time;
   for (int64_t i = 0; i < system->count; i++) {
-    system->masses[i] = bodies[i].mass;
+    const int64_t place = nbody_place_of(system->order, i);
+    system->masses[place] = bodies[i].mass;
     for (int axis = 0; axis < 3; axis++) {
-      const int64_t at = nbody_at(i, axis, 3);
+      const int64_t at = nbody_at(place, axis, 3);
       system->host.position[at] = (bodies[i].position[axis] - frame->origin[axis]) / frame->length;
       system->host.velocity[at] = (bodies[i].velocity[axis] - frame->velocity[axis]) / speed;
     }
