@@ -1,16 +1,16 @@
 #include "io/csv.h"
 
 #include "core/slab.h"
-#include "io/decimal.h"
 #include "io/files.h"
 #include "io/text.h"
 
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_ROWS = 2048 };
+enum { BLOCK_ROWS = 2048, MOST_NUMBER_BYTES = 24 };
 
 static char *put_text(char *to, const char *text) {
   double number = 0;
@@ -30,11 +30,11 @@ static char *put_cell(char *to, const struct fw_csv_column *column, int64_t row)
   if (column->element == FW_STRING)
     return put_text(to, ((const char *const *)column->values)[row]);
   if (column->element != FW_FLOAT64)
-    return to + snprintf(to, FW_DECIMAL_ROOM, "%ld",
+    return to + snprintf(to, MOST_NUMBER_BYTES, "%ld",
                          column->element == FW_INT64 ? ((const int64_t *)column->values)[row]
                                                      : ((const int32_t *)column->values)[row]);
   const double value = ((const double *)column->values)[row];
-  return isnan(value) ? to : fw_print_decimal(to, value);
+  return isnan(value) ? to : to + strfromd(to, MOST_NUMBER_BYTES, "%.12g", value);
 }
 
 // One thread's, for block after block.
@@ -45,7 +45,7 @@ struct buffer {
 };
 
 static size_t most_bytes(const struct fw_csv_table *table, struct fw_slab rows) {
-  size_t most = (size_t)(rows.count * table->column_count) * FW_DECIMAL_ROOM;
+  size_t most = (size_t)(rows.count * table->column_count) * MOST_NUMBER_BYTES;
   for (const struct fw_csv_column *column = table->columns; column < table->columns + table->column_count;
        column++)
     for (int64_t row = rows.first; column->element == FW_STRING && row < rows.first + rows.count; row++)
@@ -70,7 +70,7 @@ static size_t format_rows(const struct fw_csv_table *table, struct fw_slab rows,
 
 // Threads take turns at writing their blocks, and print the next ones meanwhile.
 static fw_status write_rows(int descriptor, const char *path, const struct fw_csv_table *table,
-                            int64_t offset, struct fw_errand errand) {
+                            int64_t offset, struct fw_chore chore) {
   FW_LOCAL_ARENA(arena);
   const char *failure = NULL;
   fw_status status = FW_OK;
@@ -79,7 +79,7 @@ static fw_status write_rows(int descriptor, const char *path, const struct fw_cs
     FW_LOCAL_ARENA(own);
     struct buffer buffer = {&own};
 #pragma omp master
-    status = errand.run ? errand.run(errand.context) : FW_OK;
+    status = chore.run ? chore.run(chore.context) : FW_OK;
 #pragma omp for ordered schedule(dynamic)
     for (int64_t first = 0; first < table->rows; first += BLOCK_ROWS) {
       const size_t bytes =
@@ -99,7 +99,7 @@ static fw_status write_rows(int descriptor, const char *path, const struct fw_cs
   return status == FW_OK && failure ? fw_fail("%s", failure) : status;
 }
 
-fw_status fw_write_csv(const char *path, const struct fw_csv_table *table, struct fw_errand meanwhile) {
+fw_status fw_write_csv(const char *path, const struct fw_csv_table *table, struct fw_chore meanwhile) {
   FW_LOCAL_ARENA(arena);
   const char *part = fw_part_path(&arena, path), *header = "";
   for (int column = 0; column < table->column_count; column++)

@@ -16,11 +16,11 @@ struct fw_csv_table {
 };
 
 // Work for the calling thread while the others print. `run` may be NULL.
-struct fw_errand {
+struct fw_chore {
   fw_status (*run)(void *context);
   void *context;
 };
 
 // Numbers get 12 digits, and NaN an empty cell. Text is quoted; where a spreadsheet would take it for a
 // formula, it also gets a leading apostrophe. The file appears, by a rename, only when it is whole.
-fw_status fw_write_csv(const char *path, const struct fw_csv_table *table, struct fw_errand meanwhile);
+fw_status fw_write_csv(const char *path, const struct fw_csv_table *table, struct fw_chore meanwhile);

@@ -1,7 +1,5 @@
 #include "io/text.h"
 
-#include "io/decimal.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,8 +60,6 @@ bool fw_next_line(struct fw_lines *lines) {
 }
 
 bool fw_parse_number(struct fw_span span, double *value) {
-  if (fw_parse_plain_decimal(span, value))
-    return true;
   char text[128];
   if (span.length == 0 || span.length >= sizeof text)
     return false;

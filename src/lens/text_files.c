@@ -90,7 +90,7 @@ static struct table gather_table(struct fw_arena *arena, const struct lens *self
   return table;
 }
 
-static fw_status write_table(const char *path, struct table table, struct fw_errand meanwhile) {
+static fw_status write_table(const char *path, struct table table, struct fw_chore meanwhile) {
   return fw_write_csv(path, &(struct fw_csv_table){table.columns, (int)table.column_count, table.rows},
                       meanwhile);
 }
@@ -116,7 +116,7 @@ static fw_status write_points(const struct lens *self, const char *name, const c
   lens_catalog_describe(&self->points->catalog, "/points", &catalog.contents);
   struct table table = gather_table(&arena, self, &catalog.contents, name);
   FW_TRY(add_point_sheets(&table, self));
-  return write_table(path, table, (struct fw_errand){add_to_results, &catalog});
+  return write_table(path, table, (struct fw_chore){add_to_results, &catalog});
 }
 
 static fw_status write_file(const struct lens *self, const struct fw_contents *results, const char *name,
@@ -125,7 +125,7 @@ static fw_status write_file(const struct lens *self, const struct fw_contents *r
   if (strcmp(name, "points.csv") == 0)
     return write_points(self, name, path);
   if (strstr(name, ".csv"))
-    return write_table(path, gather_table(&arena, self, results, name), (struct fw_errand){0});
+    return write_table(path, gather_table(&arena, self, results, name), (struct fw_chore){0});
   return lens_write_regions(path, &self->lines, &self->model.setting.reference,
                             strcmp(name, "caustics.reg") == 0);
 }

@@ -43,12 +43,12 @@ TEST(csv_keeps_its_order_on_any_threads) {
     int calls = 0;
     char *found = NULL;
     omp_set_num_threads(threads);
-    assert_ok(fw_write_csv("table.csv", &table, (struct fw_errand){count_call, &calls}));
+    assert_ok(fw_write_csv("table.csv", &table, (struct fw_chore){count_call, &calls}));
     assert_ok(fw_read_text(arena, "table.csv", INT32_MAX, &found));
     assert_int_equal(calls, 1);
     assert_true(strcmp(found, expected->text) == 0);
   }
-  assert_status(fw_write_csv("other.csv", &table, (struct fw_errand){give_up}), FW_FAILED,
+  assert_status(fw_write_csv("other.csv", &table, (struct fw_chore){give_up}), FW_FAILED,
                 "the errand failed");
   assert_true(fw_file_bytes("other.csv") < 0);
   omp_set_num_threads(usual_threads);
