@@ -6,7 +6,7 @@ extern "C" {
 #define FDTD_AWAIT_EARLIER_STAGES fw_await_earlier_kernels
 
 #include "cuda/fdtd/pass.cuh"
-#include "cuda/fdtd/single_step.cuh"
+#include "fdtd/materials_stages.h"
 #include "fdtd/point_stages.h"
 
 #include <cub/block/block_reduce.cuh>
@@ -79,4 +79,4 @@ FDTD_STAGES(DEFINE_STAGE)
 DEFINE_STAGE(sample, fdtd_sampling)
 
 #define NAME_STAGE(name, type) name,
-FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, step_once, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};
+FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};

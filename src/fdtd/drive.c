@@ -55,7 +55,7 @@ static void amend_slope(struct fdtd_drive *drive, enum fdtd_moment moment, const
 static void add_increment(struct fdtd_drive *drive, const struct increment *increment) {
   const struct fdtd_layout *layout = &drive->engine->layout;
   const bool is_electric = increment->component < 3;
-  const bool is_direct = drive->engine->scheme != FDTD_INCREMENTS;
+  const bool is_direct = drive->engine->runs_errands;
   const enum fdtd_moment before =
       is_electric && (drive->has_poles || is_direct) ? FDTD_BEFORE_PASS : FDTD_BEFORE_POLES;
   const int64_t target =

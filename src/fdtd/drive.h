@@ -1,10 +1,10 @@
 // Turns sources into what must be added to the state before and after a pass, so that two plain steps give
-// what two steps with the sources would. Schemes without increments add the sources themselves.
+// what two steps with the sources would. A pass that runs errands adds the sources themselves.
 #pragma once
 
 #include "fdtd/engine.h"
 
-// Electric currents wait until the poles have seen the old E, where there are poles. Without increments, the
+// Electric currents wait until the poles have seen the old E, where there are poles. For errands, the
 // first two lists are those of H and of E, and serve both steps.
 enum fdtd_moment { FDTD_BEFORE_POLES, FDTD_BEFORE_PASS, FDTD_AFTER_PASS, FDTD_MOMENTS };
 

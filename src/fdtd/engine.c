@@ -10,9 +10,6 @@ enum { PACKED_REALS = 1 << 20, MARGIN_BYTES = 256 }; // rows are read one cell p
 // What a wave's amplitude falls by on its way through an absorber and back.
 static const double absorber_attenuation = 1e5;
 
-// Of cells with poles. Beyond it their increments move more bytes than a second pass does.
-static const double share_for_single_steps = 0.55;
-
 size_t fdtd_copy_bytes(const struct fdtd_grid *grid) {
   return (size_t)(grid->layout.parts * grid->layout.part) * grid->real_bytes;
 }
@@ -99,27 +96,19 @@ static fw_status allocate_with_margins(const struct fw_device *device, void **me
   return FW_OK;
 }
 
-// From the case alone, so that all ranks choose alike.
-static enum fdtd_scheme choose_scheme(const struct fw_device *device, const struct fdtd_scene *scene) {
-  const struct fdtd_grid *grid = scene->grid;
-  if (!device->is_gpu)
-    return fdtd_has_stiff_poles(grid, &scene->materials) ? FDTD_INCREMENTS : FDTD_ERRANDS;
-  const double share = fdtd_estimate_scene(scene).pole_cells / fdtd_cell_count(grid);
-  return !grid->layout.is_flat[1] && share > share_for_single_steps ? FDTD_SINGLE_STEPS : FDTD_INCREMENTS;
-}
-
 fw_status fdtd_create_engine(const struct fw_device *device, const struct fdtd_scene *scene,
                              const struct fdtd_medium *medium, struct fdtd_engine *engine) {
   const struct fdtd_grid *grid = scene->grid;
   *engine =
       (struct fdtd_engine){grid, device, FW_PICK_KERNELS(fdtd_kernels, device->instructions, grid->precision),
-                           .layout = grid->layout, .scheme = choose_scheme(device, scene)};
+                           .layout = grid->layout,
+                           .runs_errands = !device->is_gpu && !fdtd_has_stiff_poles(grid, &scene->materials)};
   struct fdtd_layout *layout = &engine->layout;
   FW_TRY(fw_stream_create(device, &engine->stream));
   if (fdtd_is_idle(grid))
     return FW_OK;
-  layout->is_joined[0] = engine->scheme == FDTD_ERRANDS && grid->rank > 0;
-  layout->is_joined[1] = engine->scheme == FDTD_ERRANDS && grid->rank + 1 < grid->busy_ranks;
+  layout->is_joined[0] = engine->runs_errands && grid->rank > 0;
+  layout->is_joined[1] = engine->runs_errands && grid->rank + 1 < grid->busy_ranks;
   for (int i = 0; i < fdtd_count_copies(device, scene); i++)
     FW_TRY(allocate_with_margins(device, &engine->copies[i], fdtd_copy_bytes(grid)));
   FW_TRY(allocate_with_margins(device, (void **)&layout->zeros, (size_t)layout->row * grid->real_bytes));

@@ -7,9 +7,6 @@
 // The passes between two looks at the device. What they need from the host is sent for all of them at once.
 enum { FDTD_CHUNK = 32 };
 
-// How what adds to the plain steps comes in: see stepper.c.
-enum fdtd_scheme { FDTD_ERRANDS, FDTD_INCREMENTS, FDTD_SINGLE_STEPS };
-
 struct fdtd_engine {
   const struct fdtd_grid *grid;
   const struct fw_device *device;
@@ -17,7 +14,7 @@ struct fdtd_engine {
   struct fw_stream *stream;
   struct fdtd_layout layout; // the grid's, with what lies on the device
   const struct fdtd_tiling *tiling;
-  enum fdtd_scheme scheme;
+  bool runs_errands; // or else adds increments: see stepper.c
   void *copies[2];
   int current;         // the copy that holds the state
   double *decay[3][2]; // the host's copy of the layout's
@@ -39,7 +36,7 @@ size_t fdtd_copy_bytes(const struct fdtd_grid *grid);
 int fdtd_count_copies(const struct fw_device *device, const struct fdtd_scene *scene);
 
 FW_INLINE int fdtd_copy_after_pass(const struct fdtd_engine *engine, int from) {
-  return engine->device->is_gpu && engine->scheme == FDTD_INCREMENTS ? !from : from;
+  return engine->device->is_gpu ? !from : from;
 }
 
 FW_INLINE void *fdtd_reals_after(const struct fdtd_grid *grid, const void *reals, int64_t count) {

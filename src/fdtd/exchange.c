@@ -49,7 +49,7 @@ static void mark_near(const struct fdtd_engine *engine, const struct fdtd_medium
   for (int64_t segment = start; segment < end; segment++)
     if (medium->nodes.of_segment[segment])
       mark_around(face, segment, &medium->nodes, medium->nodes.of_segment[segment]);
-  for (int64_t i = 0; i < medium->filling_count && engine->scheme == FDTD_INCREMENTS; i++)
+  for (int64_t i = 0; i < medium->filling_count && !engine->runs_errands; i++)
     if (medium->fillings[i].segment >= start && medium->fillings[i].segment < end)
       mark_around(face, medium->fillings[i].segment, &medium->weights, medium->fillings[i].record);
 }
@@ -217,7 +217,7 @@ fw_status fdtd_create_exchange(const struct fdtd_engine *engine, const struct fd
   FW_TRY(upload_parcel(engine->device, &in, &exchange->received));
   const struct fw_halo_plan planes = {out.planes, in.planes, out.plane_count, in.plane_count};
   const struct fw_halo_plan parcels = {out.parcels, in.parcels, out.parcel_count, in.parcel_count};
-  for (int field = 0; field < 2 && engine->scheme == FDTD_ERRANDS; field++) {
+  for (int field = 0; field < 2 && engine->runs_errands; field++) {
     const struct fw_halo_plan faces = {out.faces[field], in.faces[field], out.face_counts[field],
                                        in.face_counts[field]};
     FW_TRY(fw_halo_create(engine->device, &faces, &exchange->faces[field]));

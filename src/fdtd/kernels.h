@@ -192,10 +192,6 @@ struct fdtd_kernels {
                     const struct fdtd_layout *layout, const struct fdtd_errands *errands, const void *from,
                     void *to, int first, int end);
 
-  // One step of those planes with their poles, from the state to the scratch. For a GPU and three dimensions.
-  fw_status (*step_once)(struct fw_stream *stream, const struct fdtd_tiling *tiling,
-                         const struct fdtd_listed *dispersive, int first, int end);
-
   fw_status (*sample)(struct fw_stream *stream, const struct fdtd_tiling *tiling,
                       const struct fdtd_sampling *work);
 

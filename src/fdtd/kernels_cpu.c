@@ -117,4 +117,4 @@ FW_INLINE int64_t items_before_thread(const struct fdtd_tiling *tiling, enum sta
 FDTD_STAGES(DEFINE_STAGE)
 
 #define NAME_STAGE(name, type) name,
-FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, NULL, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};
+FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};

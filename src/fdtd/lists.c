@@ -175,15 +175,6 @@ static fw_status list_special(const struct marking *marking, const struct fw_dev
   return upload_list(device, entries, count, sizeof *entries, list);
 }
 
-static fw_status index_dispersive(const struct marking *marking, const struct fw_device *device,
-                                  struct fdtd_lists *lists) {
-  FW_LOCAL_ARENA(arena);
-  int32_t *entries = FW_NEW(&arena, int32_t, marking->count), count = 0;
-  for (int64_t segment = 0; segment < marking->count; segment++)
-    entries[segment] = marking->marks[segment] & DISPERSIVE ? count++ : -1;
-  return fw_device_upload(device, &lists->poles.entries, entries, (size_t)marking->count * sizeof *entries);
-}
-
 static fw_status upload_poles(const struct fdtd_engine *engine, const struct fdtd_materials *materials,
                               const struct fdtd_medium *medium, struct fdtd_lists *lists) {
   FW_LOCAL_ARENA(arena);
@@ -261,17 +252,15 @@ fw_status fdtd_create_lists(const struct fdtd_engine *engine, const struct fdtd_
   FW_TRY(list_rim(&marking, engine->device, CUT, marking.curls, &lists->cut_rim, &places));
   FW_TRY(create_shelf(engine, places, &lists->midway_h));
   FW_TRY(create_shelf(engine, places, &lists->curls));
-  if (engine->scheme == FDTD_INCREMENTS) {
+  if (!engine->runs_errands) {
     FW_TRY(list_rim(&marking, engine->device, CUT | DISPERSIVE, marking.increments, &lists->special_rim,
                     &places));
     FW_TRY(create_shelf(engine, places, &lists->increments));
   }
   FW_TRY(list_special(&marking, engine->device, CUT, &lists->cut));
   FW_TRY(list_special(&marking, engine->device, DISPERSIVE, &lists->dispersive));
-  if (engine->scheme == FDTD_SINGLE_STEPS)
-    return index_dispersive(&marking, engine->device, lists);
   lists->special = lists->cut.count ? lists->cut : lists->dispersive;
-  return engine->scheme == FDTD_INCREMENTS && lists->cut.count && lists->dispersive.count
+  return !engine->runs_errands && lists->cut.count && lists->dispersive.count
              ? list_special(&marking, engine->device, CUT | DISPERSIVE, &lists->special)
              : FW_OK;
 }

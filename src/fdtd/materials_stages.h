@@ -136,13 +136,13 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_tensor_terms(const struct fdtd_listed *
 // Before a pass: the first step's H, and its curl.
 FW_KERNEL_INLINE void fdtd_foresee_h(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_segment);
-  fdtd_shelve(work->midway_h, site, entry.places[0], fdtd_midway_h(site, work->state, NULL));
+  fdtd_shelve(work->midway_h, site, entry.places[0], fdtd_midway_h(site, work->state));
 }
 
 FW_KERNEL_INLINE void fdtd_foresee_curl(const struct fdtd_listed *work, int64_t item) {
   FDTD_FIND_SITE(fdtd_special);
   const struct fdtd_slopes slopes = fdtd_shelf_slopes(work->midway_h, site, FDTD_E, entry.own, entry.behind);
-  fdtd_shelve(work->curls, site, entry.own, fdtd_coming_curl(site, slopes, work->state, FDTD_E, NULL));
+  fdtd_shelve(work->curls, site, entry.own, fdtd_coming_curl(site, slopes, work->state, FDTD_E));
 }
 
 // Adds to E ahead of time what the first step adds to its plain update.

@@ -81,8 +81,8 @@ static double driven_values(const struct fdtd_grid *grid, const struct fdtd_sour
 
 static fw_status count_costs(struct fdtd_simulation *simulation, struct fw_plan *plan) {
   const struct fdtd_grid *grid = &simulation->grid;
-  const struct fdtd_estimate estimate = fdtd_estimate_scene(&simulation->scene);
-  const double coefficient_bytes = estimate.coefficient_bytes, pole_bytes = estimate.pole_bytes;
+  double coefficient_bytes = 0, pole_bytes = 0;
+  fdtd_estimate_scene(&simulation->scene, &coefficient_bytes, &pole_bytes);
   const struct fdtd_scene *scene = &simulation->scene;
   const struct fdtd_layout *layout = &grid->layout;
   const double planes = fmax(layout->size[2], grid->busy_ranks > 1 ? grid->most_planes + 2 * FDTD_GHOSTS : 0);

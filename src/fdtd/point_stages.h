@@ -113,7 +113,7 @@ FW_KERNEL_INLINE void fdtd_tap_midway(const struct fdtd_tapping *work, int64_t i
   const struct fdtd_site site = {
       &work->layout, {tap.x - tap.x % FW_LANES, tap.y, tap.z}, (int)(item % work->layout.parts)};
   const struct fdtd_vector value =
-      tap.component < 3 ? fdtd_midway_e(site, work->after) : fdtd_midway_h(site, work->before, NULL);
+      tap.component < 3 ? fdtd_midway_e(site, work->after) : fdtd_midway_h(site, work->before);
   FDTD_EACH (c, 3)
     if (c == tap.component % 3)
       ((real *)work->values)[item] = lanes_get(value.of[c], tap.x % FW_LANES);

@@ -283,7 +283,7 @@ static double current_bytes(const struct fdtd_grid *grid, const struct fdtd_mate
   return bytes;
 }
 
-struct fdtd_estimate fdtd_estimate_scene(const struct fdtd_scene *scene) {
+void fdtd_estimate_scene(const struct fdtd_scene *scene, double *coefficient_bytes, double *pole_bytes) {
   const struct fdtd_grid *grid = scene->grid;
   const double cells = fdtd_cell_count(grid);
   double varied = 0, most_bytes = 0, bytes = cells * current_bytes(grid, scene->all.base),
@@ -300,9 +300,7 @@ struct fdtd_estimate fdtd_estimate_scene(const struct fdtd_scene *scene) {
     most_bytes += cells * current_bytes(grid, &scene->materials.list[m]);
   const double vector_bytes = 3 * (double)grid->real_bytes,
                listed_bytes = 2 * sizeof(struct fdtd_special) + sizeof(struct fdtd_segment);
-  pole_cells = fmin(pole_cells, cells);
-  return (struct fdtd_estimate){
-      pole_cells, fmin(varied, 2 * cells) * vector_bytes * (1 + scene->is_magnetic + (pole_cells > 0)),
-      fmin(bytes, most_bytes) +
-          pole_cells * (vector_bytes * grid->layout.parts + listed_bytes / grid->layout.segment)};
+  *coefficient_bytes = fmin(varied, 2 * cells) * vector_bytes * (1 + scene->is_magnetic + (pole_cells > 0));
+  *pole_bytes = fmin(bytes, most_bytes) + fmin(pole_cells, cells) * (vector_bytes * grid->layout.parts +
+                                                                     listed_bytes / grid->layout.segment);
 }

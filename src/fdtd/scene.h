@@ -48,7 +48,4 @@ struct fdtd_cuboid fdtd_cube_at(const struct fdtd_grid *grid, const double posit
 struct fdtd_cuboid fdtd_surroundings(const struct fdtd_grid *grid, const double low[3], const double high[3]);
 
 // Bounds on the memory that the scene's coefficients and poles take on the device, over all ranks.
-struct fdtd_estimate {
-  double pole_cells, coefficient_bytes, pole_bytes;
-};
-struct fdtd_estimate fdtd_estimate_scene(const struct fdtd_scene *scene);
+void fdtd_estimate_scene(const struct fdtd_scene *scene, double *coefficient_bytes, double *pole_bytes);

@@ -130,18 +130,15 @@ FW_KERNEL_INLINE int64_t fdtd_site_psi(struct fdtd_site site, int axis, enum fdt
          (2 * updated + k) * site.layout->layers[axis].slot;
 }
 
-// The curl that a field's next step will use, given the slopes of the other field and psi in `state`. The new
-// psi goes to `next`, unless that is NULL.
+// The curl that a field's next step will use, given the slopes of the other field and psi in `state`.
 FW_KERNEL_INLINE struct fdtd_vector fdtd_coming_curl(struct fdtd_site site, struct fdtd_slopes slopes,
-                                                     const void *state, enum fdtd_field updated, void *next) {
+                                                     const void *state, enum fdtd_field updated) {
   FDTD_EACH (axis, 3)
     if (fdtd_site_has_psi(site, axis))
       FDTD_EACH (k, 2) {
         lanes psi = lanes_load((const real *)state + fdtd_site_psi(site, axis, updated, k));
         slopes.of[axis][k] = fdtd_stretch(
             slopes.of[axis][k], fdtd_site_profile(site, site.layout->decay[axis][updated], axis), &psi);
-        if (next)
-          fdtd_store((real *)next + fdtd_site_psi(site, axis, updated, k), psi);
       }
   return fdtd_curl(&slopes);
 }
@@ -168,10 +165,9 @@ FW_KERNEL_INLINE struct fdtd_vector fdtd_site_step(struct fdtd_site site, const 
 }
 
 // H after the first step of a pass, from the state before it; and E then, from the state after it.
-FW_KERNEL_INLINE struct fdtd_vector fdtd_midway_h(struct fdtd_site site, const void *before, void *next) {
+FW_KERNEL_INLINE struct fdtd_vector fdtd_midway_h(struct fdtd_site site, const void *before) {
   return fdtd_site_step(site, before, FDTD_H,
-                        fdtd_coming_curl(site, fdtd_site_slopes(site, before, FDTD_H), before, FDTD_H, next),
-                        1);
+                        fdtd_coming_curl(site, fdtd_site_slopes(site, before, FDTD_H), before, FDTD_H), 1);
 }
 
 FW_KERNEL_INLINE struct fdtd_vector fdtd_midway_e(struct fdtd_site site, const void *after) {

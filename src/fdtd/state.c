@@ -199,7 +199,7 @@ void fdtd_describe_state(struct fdtd_simulation *simulation, struct fw_contents 
                                         .data = course->energies});
   describe_fields(&simulation->engine, state);
   simulation->poles->spread = NULL;
-  simulation->poles->lacks_ghosts = simulation->engine.scheme != FDTD_INCREMENTS;
+  simulation->poles->lacks_ghosts = simulation->engine.runs_errands;
   if (simulation->scene.materials.current_count > 0)
     fw_add_array(state, (struct fw_array){"/poles/lack_ghosts", "1",
                                           "1 if the poles beyond the walls were not all stepped", FW_INT64,
@@ -235,7 +235,7 @@ fw_status fdtd_complete_state(struct fdtd_simulation *simulation) {
     const struct pole_variable variable = {simulation, i / 2, i % 2};
     FW_TRY(move_pole(&variable, true));
     FW_TRY(fill_ghosts(&between_ranks, scratch));
-    if (simulation->poles->lacks_ghosts && engine->scheme == FDTD_INCREMENTS) {
+    if (simulation->poles->lacks_ghosts && !engine->runs_errands) {
       FW_TRY(fdtd_start_exchange(&simulation->stepper.ghosts.exchange, scratch));
       FW_TRY(fdtd_finish_ghosts(&simulation->stepper.ghosts, scratch));
     }

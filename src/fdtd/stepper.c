@@ -1,15 +1,12 @@
-// A pass is two plain steps. Sources, poles and off-diagonal terms only add to a step's result, in one of
-// three ways.
+// A pass is two plain steps. Sources, poles and off-diagonal terms only add to a step's result. The CPU runs
+// them as errands on its way, all but the second step's off-diagonal terms.
 //
-// Errands. The CPU adds them on its way, all but the second step's off-diagonal terms.
-//
-// Increments. A GPU's tiles overlap, so there they are kept out of the pass. What the first step adds to E is
+// A GPU's tiles overlap, so there they are increments, kept out of the pass. What the first step adds to E is
 // worked out beforehand and added to the old E, together with the change to H that hides it from H's update.
-// What the second adds follows the pass. All this is done in the ghosts too, so one exchange serves. Stiff
-// poles would magnify the rounding that sets a ghost apart from its cell: they go this way on the CPU too,
-// and have a further exchange.
+// What the second adds follows the pass. All this is done in the ghosts too, so one exchange serves.
 //
-// Single steps. Where most cells have poles, a GPU is faster taking one whole step after the other.
+// Stiff poles would magnify the rounding that sets a ghost apart from its cell. They are increments on the
+// CPU too, and have a further exchange.
 #include "fdtd/stepper.h"
 
 typedef fw_status listed_stage(struct fw_stream *stream, const struct fdtd_tiling *tiling,
@@ -51,15 +48,10 @@ static struct fdtd_tapping tapping_at(const struct fdtd_stepper *stepper, int st
                                                 step * stepper->taps.count * engine->layout.parts)};
 }
 
-static fw_status tap(const struct fdtd_stepper *stepper, int step, int state) {
-  const struct fdtd_tapping work = tapping_at(stepper, step, state);
-  return FDTD_LAUNCH(stepper->engine, tap, &work);
-}
-
 static struct fdtd_errands errands_at(const struct fdtd_stepper *stepper, int step, int state) {
   const struct fdtd_engine *engine = stepper->engine;
   const struct fdtd_lists *lists = &stepper->lists;
-  if (engine->scheme != FDTD_ERRANDS)
+  if (!engine->runs_errands)
     return (struct fdtd_errands){.tapping = tapping_at(stepper, step, state)};
   return (struct fdtd_errands){fdtd_work_on(engine, lists, lists->dispersive, state),
                                fdtd_work_on(engine, lists, lists->cut, state),
@@ -77,94 +69,63 @@ fw_status fdtd_tile_passes(const struct fdtd_stepper *stepper, const struct fdtd
   return engine->kernels->tile(engine->device, &engine->layout, &errands, tiling);
 }
 
-static fw_status step_planes(const struct fdtd_stepper *stepper, int step, int from, int to, int first,
+static fw_status pass_planes(const struct fdtd_stepper *stepper, int step, int from, int to, int first,
                              int end) {
   const struct fdtd_engine *engine = stepper->engine;
   if (first >= end)
     return FW_OK;
-  if (engine->scheme == FDTD_SINGLE_STEPS) {
-    const struct fdtd_listed work = fdtd_work_on(engine, &stepper->lists, stepper->lists.dispersive, from);
-    return FDTD_LAUNCH(engine, step_once, &work, first, end);
-  }
   const struct fdtd_errands errands = errands_at(stepper, step, from);
   return FDTD_LAUNCH(engine, pass, &engine->layout, &errands, engine->copies[from], engine->copies[to], first,
                      end);
 }
 
 // On a GPU the planes that the neighbours need come first, and travel while the rest is computed.
-static fw_status step_and_exchange(const struct fdtd_stepper *stepper, int step, int from, int to) {
+static fw_status pass_and_exchange(const struct fdtd_stepper *stepper, int step, int from, int to) {
   const struct fdtd_engine *engine = stepper->engine;
   const int first = engine->layout.own_first[2], end = engine->layout.own_end[2];
   const int *sent = stepper->ghosts.exchange.sent_planes;
   const int inner_first = engine->device->is_gpu ? first + sent[0] : end;
   const int inner_end = (int)fw_max(end - sent[1], inner_first);
-  FW_TRY(step_planes(stepper, step, from, to, first, inner_first));
-  FW_TRY(step_planes(stepper, step, from, to, inner_end, end));
+  FW_TRY(pass_planes(stepper, step, from, to, first, inner_first));
+  FW_TRY(pass_planes(stepper, step, from, to, inner_end, end));
   FW_TRY(fdtd_start_exchange(&stepper->ghosts.exchange, engine->copies[to]));
-  FW_TRY(step_planes(stepper, step, from, to, inner_first, inner_end));
+  FW_TRY(pass_planes(stepper, step, from, to, inner_first, inner_end));
   return fdtd_finish_ghosts(&stepper->ghosts, engine->copies[to]);
-}
-
-static fw_status foresee_tensor_terms(const struct fdtd_stepper *stepper, int state) {
-  FW_TRY(run(stepper, stepper->engine->kernels->foresee_h, stepper->lists.cut_rim, state));
-  return run(stepper, stepper->engine->kernels->foresee_curl, stepper->lists.cut, state);
-}
-
-static fw_status add_latest_tensor_terms(const struct fdtd_stepper *stepper, int state) {
-  FW_TRY(run(stepper, stepper->engine->kernels->recall_curl, stepper->lists.cut, state));
-  return run(stepper, stepper->engine->kernels->add_tensor_terms, stepper->lists.cut, state);
-}
-
-static fw_status pass_with_errands(const struct fdtd_stepper *stepper, int step, int state) {
-  FW_TRY(inject(stepper, FDTD_BEFORE_POLES, step, state));
-  FW_TRY(foresee_tensor_terms(stepper, state));
-  FW_TRY(step_and_exchange(stepper, step, state, state));
-  return add_latest_tensor_terms(stepper, state);
 }
 
 static fw_status pass_between_increments(const struct fdtd_stepper *stepper, int step, int from, int to) {
   const struct fdtd_kernels *kernels = stepper->engine->kernels;
   const struct fdtd_lists *lists = &stepper->lists;
-  FW_TRY(inject(stepper, FDTD_BEFORE_POLES, step, from));
-  FW_TRY(foresee_tensor_terms(stepper, from));
   FW_TRY(run(stepper, kernels->add_first_increment, lists->special, from));
   FW_TRY(run(stepper, kernels->hide_first_increment, lists->special_rim, from));
   FW_TRY(inject(stepper, FDTD_BEFORE_PASS, step, from));
 
-  FW_TRY(step_and_exchange(stepper, step, from, to));
+  FW_TRY(pass_and_exchange(stepper, step, from, to));
 
   // These two step back from the plain result, and so come before anything is added to it.
   const struct fdtd_tapping midway = tapping_at(stepper, step, to);
   if (to != from)
     FW_TRY(FDTD_LAUNCH(stepper->engine, tap_midway, &midway));
   FW_TRY(run(stepper, kernels->add_second_poles, lists->dispersive, to));
-  FW_TRY(inject(stepper, FDTD_AFTER_PASS, step, to));
-  return add_latest_tensor_terms(stepper, to);
-}
-
-static fw_status take_single_step(const struct fdtd_stepper *stepper, int step, int from) {
-  FW_TRY(inject(stepper, FDTD_BEFORE_POLES, step, from));
-  FW_TRY(step_and_exchange(stepper, step, from, !from));
-  FW_TRY(inject(stepper, FDTD_BEFORE_PASS, step, !from));
-  return add_latest_tensor_terms(stepper, !from);
+  return inject(stepper, FDTD_AFTER_PASS, step, to);
 }
 
 fw_status fdtd_take_pass(const struct fdtd_stepper *stepper, int slot, int from) {
   const struct fdtd_engine *engine = stepper->engine;
+  const struct fdtd_kernels *kernels = engine->kernels;
+  const struct fdtd_lists *lists = &stepper->lists;
   const int step = 2 * slot, to = fdtd_copy_after_pass(engine, from);
-  if (engine->scheme == FDTD_ERRANDS) {
-    FW_TRY(pass_with_errands(stepper, step, from));
-  } else if (engine->scheme == FDTD_INCREMENTS) {
-    FW_TRY(pass_between_increments(stepper, step, from, to));
-  } else {
-    FW_TRY(take_single_step(stepper, step, from));
-    FW_TRY(tap(stepper, step, !from));
-    FW_TRY(take_single_step(stepper, step + 1, !from));
-  }
-  FW_TRY(run(stepper, engine->kernels->absorb, stepper->lists.absorbing, to));
-  if (stepper->has_stiff_poles && engine->scheme == FDTD_INCREMENTS) {
+  FW_TRY(inject(stepper, FDTD_BEFORE_POLES, step, from));
+  FW_TRY(run(stepper, kernels->foresee_h, lists->cut_rim, from));
+  FW_TRY(run(stepper, kernels->foresee_curl, lists->cut, from));
+  FW_TRY((engine->runs_errands ? pass_and_exchange : pass_between_increments)(stepper, step, from, to));
+  FW_TRY(run(stepper, kernels->recall_curl, lists->cut, to));
+  FW_TRY(run(stepper, kernels->add_tensor_terms, lists->cut, to));
+  FW_TRY(run(stepper, kernels->absorb, lists->absorbing, to));
+  if (stepper->has_stiff_poles) {
     FW_TRY(fdtd_start_exchange(&stepper->ghosts.exchange, engine->copies[to]));
     FW_TRY(fdtd_finish_ghosts(&stepper->ghosts, engine->copies[to]));
   }
-  return tap(stepper, step + 1, to);
+  const struct fdtd_tapping tapping = tapping_at(stepper, step + 1, to);
+  return FDTD_LAUNCH(engine, tap, &tapping);
 }

@@ -106,7 +106,6 @@ def rich_case(seed):
 
 
 def filled(case):
-    """So full of a metal that a GPU takes single steps."""
     sea = {"shape": "box", "center": [0, 0, 0], "size": [100] * 3, "material": "metal"}
     return {**case, "geometry": [sea, *case["geometry"]]}
 
