@@ -1,7 +1,5 @@
 #include "nbody/order.h"
 
-#include "nbody/arrays.h"
-
 struct nbody_order nbody_order_of(struct fw_arena *arena, const struct nbody_body *bodies, int64_t count) {
   const int64_t massive = nbody_count_masses(bodies, count);
   if (nbody_count_masses(bodies, massive) == massive)
@@ -17,15 +15,4 @@ int64_t nbody_given_at(struct nbody_order order, int64_t place) {
   while (nbody_place_of(order, given) != place)
     given++;
   return given;
-}
-
-void nbody_put_in_order(struct nbody_order order, int64_t count, double *values, int rows) {
-  FW_LOCAL_ARENA(scratch);
-  double *given = FW_NEW(&scratch, double, count);
-  for (int row = 0; row < rows; row++) {
-    for (int64_t i = 0; i < count; i++)
-      given[i] = values[nbody_at(i, row, rows)];
-    for (int64_t i = 0; i < count; i++)
-      values[nbody_at(nbody_place_of(order, i), row, rows)] = given[i];
-  }
 }

@@ -17,6 +17,3 @@ static inline int64_t nbody_place_of(struct nbody_order order, int64_t given) {
 
 // The inverse, by a search.
 int64_t nbody_given_at(struct nbody_order order, int64_t place);
-
-// Brings an array of `rows` rows from the input's order into the system's.
-void nbody_put_in_order(struct nbody_order order, int64_t count, double *values, int rows);

@@ -42,10 +42,6 @@ fw_status nbody_fail_stuck(struct nbody_run *run, int64_t body, struct fw_advanc
 
 fw_status nbody_describe_state(void *context, struct fw_contents *state);
 
-// Format 1 also has checkpoints in the input's order. This brings the host's state from one into the
-// system's.
-void nbody_order_state(struct nbody_run *run);
-
 fw_status nbody_describe_results(void *context, struct fw_contents *results);
 
 // Makes the host's state current.

@@ -144,7 +144,6 @@ static fw_status begin(void *context, bool is_restored) {
     return fw_refuse(
         "%s: the run %s t = %.9g, so end_time cannot be %.9g", fw_place(system->job->parameters, "end_time"),
         progress->leg.pieces ? "is on its way to" : "has reached", reached, system->settings.end_time);
-  nbody_order_state(run);
   if (!system->is_working)
     return FW_OK;
   FW_TRY(nbody_send_state(system));

@@ -45,21 +45,3 @@ fw_status nbody_describe_state(void *context, struct fw_contents *state) {
   add_words(state, "/state/step_times", "how long steps took", &run->times, sizeof run->times);
   return FW_OK;
 }
-
-void nbody_order_state(struct nbody_run *run) {
-  const struct nbody_system *system = &run->system;
-  const struct nbody_arrays *host = &system->host;
-  int64_t leading_masses = 0;
-  while (leading_masses < system->count && system->masses[leading_masses] > 0)
-    leading_masses++;
-  if (leading_masses == system->order.massive)
-    return;
-  double *const numbers[] = {system->masses, run->energies, host->measure, host->last_tick, host->step};
-  double *const vectors[] = {host->position, host->velocity, host->acceleration, host->jerk, host->leftover};
-  for (int i = 0; i < FW_COUNT_OF(numbers) && numbers[i]; i++)
-    nbody_put_in_order(system->order, system->count, numbers[i], 1);
-  for (int i = 0; i < FW_COUNT_OF(vectors) && vectors[i]; i++)
-    nbody_put_in_order(system->order, system->count, vectors[i], 3);
-  for (int i = 0; i < FW_COUNT_OF(run->jolts.bodies); i++)
-    run->jolts.bodies[i] = nbody_place_of(system->order, run->jolts.bodies[i]);
-}

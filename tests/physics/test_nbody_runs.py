@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -22,7 +21,7 @@ from nbody_tools import (
     random_cluster,
     spread_for,
 )
-from program import ROOT, Results, assert_same_bits, case_file, fieldwork, only_error
+from program import Results, assert_same_bits, case_file, fieldwork, only_error
 
 STEPPINGS = {"hermite": {"eta": 0.02}, "leapfrog": {"step": 1 / 512}, "rk4": {"step": 1 / 256}}
 
@@ -160,16 +159,6 @@ def test_the_place_of_particles_in_the_input_changes_no_bit(run, device, integra
     for name in ("mass", "position", "velocity", "acceleration", "potential"):
         assert np.array_equal(ours[f"bodies/{name}"][order], listed[f"bodies/{name}"])
     assert np.array_equal(snapshots_of(ours.folder)[-1]["PartType1/Coordinates"], ours["bodies/position"])
-
-
-def test_a_checkpoint_in_the_order_of_the_input_is_resumed(run):
-    stored = ROOT / "tests/formats/1/nbody/scattered"
-    shutil.copytree(stored / "stopped", "run")
-    resumed = resume(stored / "scattered.yaml")
-    assert "resuming from" in resumed.stdout
-    np.testing.assert_allclose(
-        bodies_of(resumed), bodies_of(run(stored / "scattered.yaml")), atol=1e-12, rtol=0
-    )
 
 
 @pytest.mark.parametrize(
