@@ -160,7 +160,7 @@ def test_a_cell_full_of_poles_is_the_same_on_any_device_and_ranks(seed, run, dev
 @pytest.mark.parametrize("seed", [0, 2])
 def test_stiff_poles_equal_a_plain_loop(seed, run, device):
     case = random_case(seed)
-    case["materials"] = dict.fromkeys(MATERIALS, {"eps": 9, "drude": [{"fp": 12, "gamma": 0.3}]})
+    case["materials"] = {name: {"eps": 9, "drude": [{"fp": 12, "gamma": 0.3}]} for name in MATERIALS}
     assert_equals_a_plain_loop(case, run, device=device)
 
 
