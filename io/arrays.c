@@ -34,8 +34,13 @@ static bool next_piece(struct walk *walk) {
   return found;
 }
 
+struct writeback {
+  int descriptor;
+  int64_t bytes; // written since it was last started
+};
+
 // With `checksum`, it is state: this rank's share is added, and it must be finite.
-static fw_status write_array(struct fw_h5 *file, int writeback_descriptor, const struct fw_array *array,
+static fw_status write_array(struct fw_h5 *file, struct writeback *writeback, const struct fw_array *array,
                              uint64_t *checksum) {
   FW_LOCAL_ARENA(arena);
   for (struct walk walk = start_walk(&arena, array); next_piece(&walk);) {
@@ -49,8 +54,11 @@ static fw_status write_array(struct fw_h5 *file, int writeback_descriptor, const
     if (array->holding != FW_SPLIT)
       continue;
     FW_TRY(fw_h5_write(file, array->path, array->element, &walk.piece, walk.data));
-    if (walk.elements * (int64_t)fw_element_bytes(array->element) >= FW_WRITEBACK_BYTES)
-      fw_start_writeback(writeback_descriptor);
+    writeback->bytes += walk.elements * (int64_t)fw_element_bytes(array->element);
+    if (writeback->bytes >= FW_WRITEBACK_BYTES) {
+      fw_start_writeback(writeback->descriptor);
+      writeback->bytes = 0;
+    }
   }
   return FW_OK;
 }
@@ -62,16 +70,16 @@ static fw_status write_arrays(const char *path, const struct fw_contents *conten
     has_split_arrays |= contents->arrays[i].holding == FW_SPLIT;
   FW_LOCAL_ARENA(arena);
   struct fw_h5 file = {0};
-  int writeback_descriptor = -1;
+  struct writeback writeback = {-1};
   if (has_split_arrays) {
     FW_TRY(fw_h5_open_together(&file, path));
-    FW_TRY(fw_open_file(&arena, path, O_RDONLY, &writeback_descriptor));
+    FW_TRY(fw_open_file(&arena, path, O_RDONLY, &writeback.descriptor));
   }
   for (int64_t i = 0; i < contents->array_count; i++) {
     const struct fw_array *array = &contents->arrays[i];
     uint64_t checksum = 0;
     if (array->holding == FW_SPLIT || (checksums && fw_rank() == 0))
-      FW_TRY(write_array(&file, writeback_descriptor, array, checksums ? &checksum : NULL));
+      FW_TRY(write_array(&file, &writeback, array, checksums ? &checksum : NULL));
     if (!checksums)
       continue;
     FW_TRY(fw_wrapping_sum_over_ranks(&checksum));

@@ -6,16 +6,11 @@
 
 #if defined(FW_X86_) && !defined(__CUDACC__)
 
-// A whole vector, to aligned memory.
-FW_INLINE void lanes_stream(real *to, lanes value) {
-  FW_X86_(stream)(to, value);
-}
-
 // Whether `to` took a whole, aligned vector of reals.
 FW_INLINE bool lanes_try_streaming(void *to, size_t element_bytes, lanes value, int count) {
   if (element_bytes != sizeof(real) || count < FW_LANES || (uintptr_t)to % sizeof value != 0)
     return false;
-  lanes_stream(to, value);
+  FW_X86_(stream)(to, value);
   return true;
 }
 
@@ -23,7 +18,6 @@ FW_INLINE bool lanes_try_streaming(void *to, size_t element_bytes, lanes value, 
 
 #else
 
-#define lanes_stream(to, value) lanes_store(to, value, FW_LANES)
 #define lanes_try_streaming(to, element_bytes, value, count) false
 #define lanes_end_streaming() ((void)0)
 

@@ -15,7 +15,7 @@ struct round {
   int64_t next[ERRANDS], offsets[ERRANDS], soonest; // those entries' offsets, and the least of them
 };
 
-// Within the part.
+// Where an entry lies within the part; beyond all rows if the list has ended.
 FW_INLINE int64_t offset_of_errand(const struct round *round, enum errand errand, int64_t entry) {
   const struct fdtd_errands *errands = round->errands;
   if (errand <= H_SOURCES) {

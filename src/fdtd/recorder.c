@@ -171,9 +171,11 @@ fw_status fdtd_gather_sums(const struct fdtd_recorder *recorder, int member, int
         scale * fdtd_sum_factor(grid, own->component, recorder->frequencies[frequency]);
     double complex *to = values + recorder->patches[patch].first_point +
                          (int64_t)recorder->skipped[patch] * own->count[0] * own->count[1];
-    for (int64_t i = 0; i < points_of(own); i++)
-      to[i] = factor * CMPLX(fdtd_real_at(grid, sums, own->first_point + i),
-                             fdtd_real_at(grid, sums, stride + own->first_point + i));
+    for (int64_t i = 0, count = points_of(own); i < count; i++) {
+      const double a = fdtd_real_at(grid, sums, own->first_point + i),
+                   b = fdtd_real_at(grid, sums, stride + own->first_point + i);
+      to[i] = CMPLX(creal(factor) * a - cimag(factor) * b, creal(factor) * b + cimag(factor) * a);
+    }
   }
   return fdtd_sum_phasors(values, recorder->points);
 }

@@ -63,8 +63,9 @@ static double lattice_flux(const struct fdtd_lattice *lattice, bool is_centered)
     double row = 0;
     for (int i = 0; i < lattice->count[!k]; i++) {
       const int64_t at = j * lattice->stride[k] + i * lattice->stride[!k];
-      row +=
-          creal((lattice->e[at] + lattice->e[at + next]) * conj(lattice->h[at] + lattice->h[at + next])) / 4;
+      const double complex e = lattice->e[at] + lattice->e[at + next],
+                           h = lattice->h[at] + lattice->h[at + next];
+      row += (creal(e) * creal(h) + cimag(e) * cimag(h)) / 4;
     }
     flux += row * (is_averaged ? lattice->surface->grid->h : fdtd_lattice_weight(lattice, k, j));
   }

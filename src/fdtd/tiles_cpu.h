@@ -12,7 +12,7 @@ enum {
   ITEMS_WORTH_THREADS = 300,
   CACHED_ITEMS_WORTH_THREADS = 40,
   CACHED_BYTES = 3000000, // of a tile that mostly stays in its core's cache from pass to pass
-  SHEET_BYTES = 500000,   // two of them must stay there
+  SHEET_BYTES = 650000,   // two of them must stay there
   FEWEST_ROWS = 16,
 };
 
@@ -53,9 +53,9 @@ static void count_tiles(const struct box *box, struct fdtd_tiling *tiling) {
       least = cost;
       tiling->counts[1] = across;
       tiling->counts[2] = along;
-      tiling->is_cached &= across == 1;
     }
   }
+  tiling->is_cached &= tiling->counts[1] == 1;
 }
 
 static int *cut_evenly(struct fw_arena *arena, const struct fdtd_layout *layout,
