@@ -30,6 +30,7 @@ from benchmarking.calls import ROOT, SIZES, Entry, Program
 
 LEAST_CASE = "{config}/mandelbrot/set.yaml size=[8,8]"
 DISK_TRIAL_BYTES = 1 << 28
+SHORT_SECONDS = 0.35  # a quicker run is timed three times, since one slow flush would outweigh it
 
 
 def disk_rate(folder: Path) -> float:
@@ -88,8 +89,11 @@ class Survey:
             with self.program.run(entry) as (call, folder), h5py.File(folder / "results.h5") as results:
                 work = math.prod(factor(f, size, results) for f in feature.get("work", ["/timing/work"]))
                 written = sum(path.stat().st_size for path in folder.rglob("*"))
-            gap = call.seconds / (least + max(work / rate, written / disk))
-            cells.append(f"{call.seconds:6.2f} s {gap:5.1f}x {call.peak_bytes / 1e6:5.0f} MB")
+            seconds = call.seconds
+            if seconds < SHORT_SECONDS:
+                seconds = float(np.median([seconds, *self.program.time_runs(entry | {"runs": 2})]))
+            gap = seconds / (least + max(work / rate, written / disk))
+            cells.append(f"{seconds:6.2f} s {gap:5.1f}x {call.peak_bytes / 1e6:5.0f} MB")
         return " | ".join(cells)
 
 

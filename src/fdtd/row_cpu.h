@@ -23,8 +23,9 @@ struct row {
 // What is known of a row at compile time.
 enum { PSI_Y = 1, PSI_Z = 2, FLAT_Y = 4, FLAT_Z = 8, IDLE = 16 }; // IDLE multiplies enum fdtd_idle
 
+// In a line, the components along it have no curl.
 FW_INLINE bool is_stepped(unsigned traits, int component) {
-  return !(traits / IDLE >> component & 1);
+  return !(traits / IDLE >> component & 1) && !(traits & FLAT_Z && component % 3 == 0);
 }
 
 struct place {
