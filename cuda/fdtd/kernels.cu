@@ -78,5 +78,9 @@ static __device__ void fdtd_sample(const fdtd_sampling *work, int64_t item) {
 FDTD_STAGES(DEFINE_STAGE)
 DEFINE_STAGE(sample, fdtd_sampling)
 
+static fw_status run_kernels(const fdtd_tiling *tiling, fw_stream_work *work, void *context) {
+  return work(context);
+}
+
 #define NAME_STAGE(name, type) name,
-FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};
+FW_DEFINE_KERNELS(fdtd_kernels) = {tile, run_kernels, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};

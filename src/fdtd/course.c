@@ -49,8 +49,13 @@ static fw_status put_passes(const struct fdtd_simulation *simulation, int first_
   return FW_OK;
 }
 
-static fw_status put_chunk(void *simulation) {
+static fw_status launch_chunk(void *simulation) {
   return put_passes(simulation, 0, FDTD_CHUNK);
+}
+
+static fw_status put_chunk(void *simulation) {
+  const struct fdtd_engine *engine = &((const struct fdtd_simulation *)simulation)->engine;
+  return engine->kernels->run_kernels(engine->tiling, launch_chunk, simulation);
 }
 
 static fw_status send_inputs(struct fdtd_simulation *simulation, int64_t first_pass, int first_slot,

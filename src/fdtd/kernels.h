@@ -186,6 +186,9 @@ struct fdtd_kernels {
   fw_status (*tile)(const struct fw_device *device, const struct fdtd_layout *layout,
                     const struct fdtd_errands *errands, const struct fdtd_tiling **tiling);
 
+  // Calls `work`, perhaps on several threads at once. It may launch these kernels and do nothing else.
+  fw_status (*run_kernels)(const struct fdtd_tiling *tiling, fw_stream_work *work, void *context);
+
   // Writes this rank's own cells of the planes from `first` to `end`, and may spoil their ghosts. A GPU goes
   // from one copy to the other, and runs no errands. The CPU steps all its planes at once, in place.
   fw_status (*pass)(struct fw_stream *stream, const struct fdtd_tiling *tiling,

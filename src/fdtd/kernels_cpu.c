@@ -1,4 +1,3 @@
-// The front of a pulse is full of subnormal numbers, so every loop here flushes them.
 #include "fdtd/pass_cpu.h"
 #include "fdtd/sampling_cpu.h"
 
@@ -77,8 +76,7 @@ static int64_t listed_before_plane(const struct fdtd_listed *work, int plane) {
 
 // Lists and walls along x and y come plane by plane.
 FW_INLINE int64_t items_before_thread(const struct fdtd_tiling *tiling, enum stage stage, const void *work,
-                                      int64_t items, int thread) {
-  const int threads = omp_get_num_threads();
+                                      int64_t items, int thread, int threads) {
   const struct fdtd_wrap *wrap = work;
   if (has_own_planes(tiling, thread, threads)) {
     if (stage <= collect_pole_stage)
@@ -89,32 +87,26 @@ FW_INLINE int64_t items_before_thread(const struct fdtd_tiling *tiling, enum sta
   return items * thread / threads;
 }
 
-// The loop is a function apart, so that a short one can run without the cost of a parallel region.
 #define DEFINE_STAGE(name, type)                                                                             \
-  static void name##_items(const struct type *given, int64_t first, int64_t end, bool is_cached) {           \
-    const unsigned mode = lanes_flush_underflow();                                                           \
-    const struct type work = *given;                                                                         \
-    for (int64_t item = first; item < end; item++) {                                                         \
-      if (touches_of[name##_stage].own && !is_cached && item + ITEMS_AHEAD < end)                            \
+  static void name##_share(const struct fdtd_tiling *tiling, const void *given, int thread, int threads) {   \
+    const struct type work = *(const struct type *)given;                                                    \
+    const int64_t items = type##_items(&work);                                                               \
+    const int64_t end = items_before_thread(tiling, name##_stage, given, items, thread + 1, threads);        \
+    const int64_t end_of_calls = tiling->is_cached ? 0 : end - ITEMS_AHEAD;                                  \
+    for (int64_t item = items_before_thread(tiling, name##_stage, given, items, thread, threads);            \
+         item < end; item++) {                                                                               \
+      if (touches_of[name##_stage].own && item < end_of_calls)                                               \
         call_item((const void *)&work, item + ITEMS_AHEAD, touches_of[name##_stage]);                        \
       fdtd_##name(&work, item);                                                                              \
     }                                                                                                        \
-    lanes_restore_underflow(mode);                                                                           \
   }                                                                                                          \
   static fw_status name(struct fw_stream *stream, const struct fdtd_tiling *tiling,                          \
                         const struct type *work) {                                                           \
-    const int64_t items = type##_items(work);                                                                \
-    if (threads_for(tiling, items) > 1) {                                                                    \
-      _Pragma("omp parallel num_threads(threads_for(tiling, items))")                                        \
-          name##_items(work, items_before_thread(tiling, name##_stage, work, items, omp_get_thread_num()),   \
-                       items_before_thread(tiling, name##_stage, work, items, omp_get_thread_num() + 1),     \
-                       tiling->is_cached);                                                                   \
-    } else if (items > 0) {                                                                                  \
-      name##_items(work, 0, items, tiling->is_cached);                                                       \
-    }                                                                                                        \
+    if (type##_items(work) > 0)                                                                              \
+      share_out(name##_share, tiling, work, threads_for(tiling, type##_items(work)));                        \
     return FW_OK;                                                                                            \
   }
 FDTD_STAGES(DEFINE_STAGE)
 
 #define NAME_STAGE(name, type) name,
-FW_DEFINE_KERNELS(fdtd_kernels) = {tile, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};
+FW_DEFINE_KERNELS(fdtd_kernels) = {tile, run_as_team, pass, sample, sum_energy, FDTD_STAGES(NAME_STAGE)};

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "fdtd/errands_cpu.h"
-#include "fdtd/tiles_cpu.h"
+#include "fdtd/team_cpu.h"
 
 // One part of the fields, in one tile.
 struct share {
@@ -90,6 +90,8 @@ static void march(const struct share *share, int column_rows) {
 // The rows of `outer` that are not in `inner`. Those in `with_e` have their E updated too.
 static void step_faces(const struct share *share, int step, enum fdtd_field field, const struct box *outer,
                        const struct box *inner, const struct box *with_e) {
+  if (memcmp(outer, inner, sizeof *outer) == 0)
+    return;
   struct round round = start_round(share->layout, share->errands, step, share->part);
   for (int z = outer->first[2]; z < outer->end[2]; z++)
     for (int y = outer->first[1]; y < outer->end[1]; y++)
@@ -147,32 +149,34 @@ static void take_turn(const struct fdtd_tiling *tiling, const struct fdtd_layout
   }
 }
 
+struct passing {
+  const struct fdtd_layout *layout;
+  const struct fdtd_errands *errands;
+  real *state;
+  fw_status *status; // of the trades
+};
+
+static void take_turns(const struct fdtd_tiling *tiling, const void *work, int thread, int threads) {
+  const struct passing *passing = work;
+  const struct fdtd_errands *errands = passing->errands;
+  for (enum turn turn = FIRST_H_OF_FACES;; turn++) {
+    for (int tile = thread; tile < tiling->counts[1] * tiling->counts[2]; tile += threads)
+      take_turn(tiling, passing->layout, errands, passing->state, tile, turn);
+    if (turn == SECOND_E_OF_FACES)
+      return;
+    meet(threads);
+    if (!passing->layout->is_joined[0] && !passing->layout->is_joined[1])
+      continue;
+    if (thread == 0 && *passing->status == FW_OK)
+      *passing->status = errands->trade(errands->traders, turn == MARCH ? FDTD_E : FDTD_H, passing->state);
+    meet(threads);
+  }
+}
+
 static fw_status pass(struct fw_stream *stream, const struct fdtd_tiling *tiling,
                       const struct fdtd_layout *layout, const struct fdtd_errands *errands, const void *from,
                       void *to, int first, int end) {
-  const int tiles = tiling->counts[1] * tiling->counts[2];
-  const bool is_joined = layout->is_joined[0] || layout->is_joined[1];
-  if (tiles == 1 && !is_joined) {
-    const unsigned mode = lanes_flush_underflow();
-    take_turn(tiling, layout, errands, to, 0, MARCH);
-    lanes_restore_underflow(mode);
-    return FW_OK;
-  }
   fw_status status = FW_OK;
-#pragma omp parallel num_threads(tiling->threads)
-  for (enum turn turn = FIRST_H_OF_FACES; turn <= SECOND_E_OF_FACES; turn++) {
-    const unsigned mode = lanes_flush_underflow();
-    for (int tile = omp_get_thread_num(); tile < tiles; tile += omp_get_num_threads())
-      take_turn(tiling, layout, errands, to, tile, turn);
-    lanes_restore_underflow(mode);
-    if (turn == SECOND_E_OF_FACES)
-      break;
-#pragma omp barrier
-    if (is_joined) {
-#pragma omp master
-      status = status ? status : errands->trade(errands->traders, turn == MARCH ? FDTD_E : FDTD_H, to);
-#pragma omp barrier
-    }
-  }
+  share_out(take_turns, tiling, &(struct passing){layout, errands, to, &status}, tiling->threads);
   return status;
 }

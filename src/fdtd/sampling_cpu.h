@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fdtd/point_stages.h"
-#include "fdtd/tiles_cpu.h"
+#include "fdtd/team_cpu.h"
 
 // Without the values that have no share.
 struct blend {
@@ -72,18 +72,16 @@ static int64_t rows_before_thread(const struct fdtd_tiling *tiling, const struct
   return patch->count[1] * fw_min(fw_max(tiling->cuts[2][thread] - patch->first[2], 0), patch->count[2]);
 }
 
+static void sample_share(const struct fdtd_tiling *tiling, const void *given, int thread, int threads) {
+  const struct fdtd_sampling *work = given;
+  for (const struct fdtd_patch *patch = work->patches; patch < work->patches + work->patch_count; patch++)
+    sample_rows(work, patch, rows_before_thread(tiling, patch, thread, threads),
+                rows_before_thread(tiling, patch, thread + 1, threads));
+}
+
 static fw_status sample(struct fw_stream *stream, const struct fdtd_tiling *tiling,
                         const struct fdtd_sampling *work) {
-  if (work->points == 0)
-    return FW_OK;
-#pragma omp parallel num_threads(threads_for(tiling, work->points / FW_LANES))
-  {
-    const unsigned mode = lanes_flush_underflow();
-    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
-    for (const struct fdtd_patch *patch = work->patches; patch < work->patches + work->patch_count; patch++)
-      sample_rows(work, patch, rows_before_thread(tiling, patch, thread, threads),
-                  rows_before_thread(tiling, patch, thread + 1, threads));
-    lanes_restore_underflow(mode);
-  }
+  if (work->points > 0)
+    share_out(sample_share, tiling, work, threads_for(tiling, work->points / FW_LANES));
   return FW_OK;
 }

@@ -6,11 +6,8 @@
 #include <omp.h>
 
 enum {
-  VECTORS_WORTH_THREADS = 1200,
-  VECTORS_WORTH_A_THREAD = 200,
-  ITEMS_WORTH_NEW_THREADS = 3000,
-  ITEMS_WORTH_THREADS = 300,
-  CACHED_ITEMS_WORTH_THREADS = 40,
+  VECTORS_WORTH_THREADS = 600,
+  VECTORS_WORTH_A_THREAD = 140,
   CACHED_BYTES = 3000000, // of a tile that mostly stays in its core's cache from pass to pass
   SHEET_BYTES = 650000,   // two of them must stay there
   FEWEST_ROWS = 16,
@@ -101,17 +98,4 @@ FW_INLINE struct box box_of_tile(const struct fdtd_tiling *tiling, int tile) {
   const int j = tile % tiling->counts[1], k = tile / tiling->counts[1];
   return (struct box){{0, tiling->cuts[1][j], tiling->cuts[2][k]},
                       {0, tiling->cuts[1][j + 1], tiling->cuts[2][k + 1]}};
-}
-
-// All regions have the pass's number of threads, since OpenMP would end and start threads in between. Even a
-// few items are worth them, where one thread would have to draw them from the others' caches.
-FW_INLINE int threads_for(const struct fdtd_tiling *tiling, int64_t items) {
-  if (tiling->threads == 1)
-    return items < ITEMS_WORTH_NEW_THREADS ? 1 : omp_get_max_threads();
-  return items < (tiling->is_cached ? CACHED_ITEMS_WORTH_THREADS : ITEMS_WORTH_THREADS) ? 1 : tiling->threads;
-}
-
-// Whether a thread's work should start at cuts[2][thread], and not at an even share of the items.
-FW_INLINE bool has_own_planes(const struct fdtd_tiling *tiling, int thread, int threads) {
-  return tiling->is_cached && threads == tiling->counts[2] && thread > 0 && thread < threads;
 }

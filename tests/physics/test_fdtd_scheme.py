@@ -266,7 +266,7 @@ def test_tiles_of_any_shape_have_the_bits_of_one_thread(cell, walls, threads, ru
             "all": {"kind": "dft", "frequencies": 0.5, "size": [1, np.inf, np.inf]},
             **{name: {"kind": "probe", "component": name, "center": [0.5, 0, z]} for name, _, z in places},
         },
-        stop={"steps": 60},
+        stop={"steps": 80},  # a whole chunk, which a team of threads takes, and part of one
     )
     alone = run(case, env={"OMP_NUM_THREADS": "1"})
     for ranks in 1, 2:
