@@ -249,11 +249,11 @@ static void sum_alone(const struct nbody_arrays *replica, struct fw_slab slots) 
     sum_team(&sharing, team);
 }
 
-// Each predicts and corrects all bodies, which must cost less than its share of the sums.
+// Each predicts and corrects all bodies, which must cost less than its share of the sums, and needs a core.
 static int count_replicas(const struct nbody_arrays *arrays) {
   enum { FEWEST_SOURCES_EACH = 64 };
-  return (int)fw_min(fw_min(omp_get_max_threads(), arrays->massive / FEWEST_SOURCES_EACH),
-                     NBODY_MOST_REPLICAS);
+  const int64_t threads = fw_min(omp_get_max_threads(), omp_get_num_procs());
+  return (int)fw_min(fw_min(threads, arrays->massive / FEWEST_SOURCES_EACH), NBODY_MOST_REPLICAS);
 }
 
 static bool runs_steps(const struct nbody_arrays *arrays) {
