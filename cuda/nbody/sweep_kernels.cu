@@ -31,6 +31,10 @@ FW_KERNEL_INLINE unsigned step_particle(const nbody_arrays &arrays, nbody_clock 
   int64_t tick = (int64_t)arrays.last_tick[body], step = (int64_t)arrays.step[body];
   unsigned steps = 0;
   for (int entry = 0; clock.only_evaluates ? steps == 0 : step > 0 && tick + step <= trail.until; steps++) {
+    if (steps == NBODY_MOST_SWEPT_STEPS) {
+      atomicMax(&tally->halted, (unsigned long long)nbody_earliness(tick));
+      break;
+    }
     const nbody_mover mover = nbody_load_mover(&arrays, body);
     clock.next_tick = clock.only_evaluates ? NBODY_TICKS : tick + step;
     while (trail.ticks[entry] < clock.next_tick)
@@ -45,7 +49,7 @@ FW_KERNEL_INLINE unsigned step_particle(const nbody_arrays &arrays, nbody_clock 
     step = nbody_end_step(&arrays, &clock, body, mover.step, sums, &now);
     tick = clock.next_tick;
     if (step == 0)
-      atomicMax(&tally->stuck, (unsigned long long)nbody_stuck_mark(tick));
+      atomicMax(&tally->stuck, (unsigned long long)nbody_earliness(tick));
   }
   if (tick <= trail.until)
     atomicAdd(&tally->on_rung[nbody_rung_of(fw_max(step, 1))], 1);
@@ -72,6 +76,8 @@ static __global__ void __launch_bounds__(THREADS)
     atomicAdd(&tally->steps, own.steps);
   if (threadIdx.x == 0 && own.stuck)
     atomicMax(&tally->stuck, own.stuck);
+  if (threadIdx.x == 0 && own.halted)
+    atomicMax(&tally->halted, own.halted);
 }
 
 static fw_status follow_trail(fw_stream *stream, const nbody_arrays *arrays, const nbody_clock *clock,

@@ -15,17 +15,22 @@ struct nbody_trail {
 // What the particles have done in a sweep. It starts as zeros.
 struct nbody_sweep_tally {
   unsigned long long steps, body_steps; // the first are those at which no mass was active
-  unsigned long long stuck; // nbody_stuck_mark of the first tick at which no step was short enough, or 0
+  // The nbody_earliness of the first tick at which no step was short enough, and of the first at which
+  // NBODY_MOST_SWEPT_STEPS were used up; or 0.
+  unsigned long long stuck, halted;
   int32_t on_rung[NBODY_RUNGS];
 };
 
-// Earlier ticks have larger marks. It is its own inverse.
-FW_INLINE int64_t nbody_stuck_mark(int64_t tick) {
+// Positive for every tick, and its own inverse.
+FW_INLINE int64_t nbody_earliness(int64_t tick) {
   return NBODY_TICKS + 1 - tick;
 }
 
 // The ticks at which a body has been active in a sweep are a hash table that starts as zeros.
 enum { NBODY_TICK_BITS = 15, NBODY_SEEN_TICKS = 1 << NBODY_TICK_BITS };
+
+// A thread's steps in a row. An encounter may leave a particle on a hard orbit, and signals must be answered.
+enum { NBODY_MOST_SWEPT_STEPS = NBODY_SEEN_TICKS };
 
 // Adds a tick, and returns whether it is new. A full table takes all for new.
 FW_INLINE bool nbody_see_tick(unsigned long long *seen, int64_t given) {
@@ -47,8 +52,9 @@ FW_INLINE bool nbody_see_tick(unsigned long long *seen, int64_t given) {
 }
 
 struct nbody_sweep_kernels {
-  // Has each test particle take all its steps that end by `trail->until`, and counts the rungs of those that
-  // are not past it already. `clock` is the host's, and gives only the settings.
+  // Has each test particle take all its steps that end by `trail->until`, or by an earlier tick that it
+  // tallies, and counts the rungs of those that are not past the former already. `clock` is the host's, and
+  // gives only the settings.
   fw_status (*follow_trail)(struct fw_stream *stream, const struct nbody_arrays *arrays,
                             const struct nbody_clock *clock, const struct nbody_trail *trail,
                             struct nbody_sweep_tally *tally);

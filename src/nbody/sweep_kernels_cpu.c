@@ -169,7 +169,7 @@ static bool choose_steps(struct batch *batch) {
     const int64_t step = nbody_choose_step(&batch->clock, (int64_t)batch->rows[STEP][i],
                                            (struct nbody_criterion){batch->above[i], batch->below[i]});
     if (step == 0)
-      batch->tally.stuck = (unsigned long long)nbody_stuck_mark(batch->clock.next_tick);
+      batch->tally.stuck = (unsigned long long)nbody_earliness(batch->clock.next_tick);
     has_changed = true;
     batch->rows[STEP][i] = (double)fw_max(step, 1);
     batch->on_rung[batch->rungs[i]]--;
@@ -211,7 +211,7 @@ static void sort_active(struct batch *batch) {
   }
 }
 
-// After a stuck run, particles may be any number of their steps ahead of the clock.
+// After a sweep that was cut short, particles may be any number of their steps ahead of the clock.
 static int64_t first_due_tick(const struct batch *batch) {
   double first = HUGE_VAL;
   for (int i = 0; i < batch->count; i++)
@@ -222,10 +222,14 @@ static int64_t first_due_tick(const struct batch *batch) {
 static void step_batch(struct batch *batch, const struct sweeping *sweeping) {
   const struct nbody_trail *trail = sweeping->trail;
   struct nbody_clock *clock = &batch->clock;
-  for (int64_t entry = 0; clock->tick < trail->until && !batch->tally.stuck;) {
+  for (int64_t entry = 0, steps = 0; clock->tick < trail->until && !batch->tally.stuck; steps++) {
     nbody_aim_clock(clock);
     if (clock->next_tick > trail->until)
       return;
+    if (steps == NBODY_MOST_SWEPT_STEPS) {
+      batch->tally.halted = (unsigned long long)nbody_earliness(clock->tick);
+      return;
+    }
     while (trail->ticks[entry] < clock->next_tick)
       entry++;
     predict_masses(batch, trail->masses + entry * sweeping->arrays->massive, sweeping->arrays->massive);
@@ -264,6 +268,7 @@ static void sweep_batch(const void *context, int64_t item) {
     tally->steps += batch.tally.steps;
     tally->body_steps += batch.tally.body_steps;
     tally->stuck = batch.tally.stuck > tally->stuck ? batch.tally.stuck : tally->stuck;
+    tally->halted = batch.tally.halted > tally->halted ? batch.tally.halted : tally->halted;
     for (int rung = 0; rung < NBODY_RUNGS; rung++)
       tally->on_rung[rung] += batch.tally.on_rung[rung] + batch.on_rung[rung];
   }

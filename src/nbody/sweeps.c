@@ -4,6 +4,7 @@
 #include "nbody/sweep_kernels.h"
 
 enum { TRAIL_MASSES = 16384 };
+#define NEVER nbody_earliness(0)
 
 struct nbody_sweeper {
   struct nbody_system *system;
@@ -19,6 +20,9 @@ struct nbody_sweeper {
   struct nbody_source *trail, *device_trail;
   unsigned long long *seen;
   struct nbody_sweep_tally *tally;
+
+  // No sweep passes these. Particles may be waiting up to the first, and the clock's rungs leave them out.
+  int64_t horizon, stuck_tick;
 };
 
 fw_status nbody_plan_sweeps(struct nbody_system *system, struct nbody_sweeper **sweeper) {
@@ -26,10 +30,13 @@ fw_status nbody_plan_sweeps(struct nbody_system *system, struct nbody_sweeper **
   const int64_t massive = system->order.massive;
   struct nbody_sweeper *self = *sweeper = FW_NEW(job->arena, struct nbody_sweeper, 1);
   *self = (struct nbody_sweeper){
-      system, FW_PICK_KERNELS(nbody_sweep_kernels, job->device.instructions, system->settings.precision),
+      system,
+      FW_PICK_KERNELS(nbody_sweep_kernels, job->device.instructions, system->settings.precision),
       .host_job = {.arena = job->arena, .ranks = 1},
       .masses = {&self->host_job, system->settings, system->frame, massive, .order = {massive}},
-      .most_entries = TRAIL_MASSES / massive};
+      .most_entries = TRAIL_MASSES / massive,
+      .horizon = NEVER,
+      .stuck_tick = NEVER};
   FW_TRY(fw_device_open(&self->host_job.device, job->arena, FW_CPU_DEVICE));
   self->mass_kernels =
       FW_PICK_KERNELS(nbody_hermite_kernels, self->host_job.device.instructions, system->settings.precision);
@@ -142,15 +149,21 @@ fw_status nbody_sweep(struct nbody_sweeper *self) {
   const struct nbody_system *system = self->system;
   struct nbody_clock *clock = system->host.clock, *mass_clock = self->masses.host.clock;
   struct nbody_sweep_tally tally;
-  int64_t until = choose_end(system);
+  int64_t until = fw_min(choose_end(system), fw_min(self->horizon, self->stuck_tick));
   FW_TRY(lay_trail(self, &until));
   FW_TRY(follow_trail(self, until, &tally));
-  if (tally.stuck) {
+  self->stuck_tick = fw_min(self->stuck_tick, nbody_earliness((int64_t)tally.stuck));
+  const int64_t reached = fw_min(self->stuck_tick, nbody_earliness((int64_t)tally.halted));
+  if (reached < until) {
     // The masses go only as far as that. Particles that are past it will wait for them.
-    until = nbody_stuck_mark((int64_t)tally.stuck);
+    self->horizon = self->horizon == NEVER ? until : self->horizon;
+    until = reached;
     FW_TRY(lay_trail(self, &until));
-    FW_TRY(find_stuck(system, until, &mass_clock->stuck));
   }
+  if (until == self->horizon)
+    self->horizon = NEVER;
+  if (until == self->stuck_tick)
+    FW_TRY(find_stuck(system, until, &mass_clock->stuck));
   clock->steps_left = mass_clock->steps_left - (int64_t)tally.steps;
   clock->body_steps = mass_clock->body_steps + (int64_t)tally.body_steps;
   clock->stuck = mass_clock->stuck;

@@ -43,6 +43,13 @@ def resume(case, *words, **options):
     return program.run(case, *words, "--resume", folder="run", **options)
 
 
+def particles_at_apocenter(radii, circular_shares):
+    """Round a unit mass, which comes first, with these shares of the circular speed."""
+    bodies = np.zeros((1 + len(radii), 7))
+    bodies[0, 0], bodies[1:, 1], bodies[1:, 5] = 1, radii, circular_shares * radii**-0.5
+    return bodies
+
+
 def snapshots_of(folder):
     return [Results(path.parent, path.name) for path in sorted(Path(folder).glob("snapshots/*"))]
 
@@ -132,8 +139,7 @@ def test_hermite_moves_particles_round_a_few_masses_as_light_bodies(run, device,
 def test_hermite_takes_each_particle_round_its_own_circle(run, device):
     """The innermost takes some 20000 steps in one of the sun's. All others end theirs with those."""
     radii = np.geomspace(1e-4, 30, 700)
-    bodies = np.zeros((1 + len(radii), 7))
-    bodies[0, 0], bodies[1:, 1], bodies[1:, 5] = 1, radii, radii**-0.5
+    bodies = particles_at_apocenter(radii, 1)
     results = run(case(bodies, eta=4e-4, end_time=4e-4, output_every=4e-4), device=device)
     turned = (results["bodies/position"][1:, 0] + 1j * results["bodies/position"][1:, 1]) / radii
     np.testing.assert_allclose(turned, np.exp(4e-4j * radii**-1.5), atol=1e-4, rtol=0)
@@ -367,3 +373,44 @@ def test_a_falling_particle_stops_hermite_before_later_ones(device):
         message = only_error(interrupt(shared, *words, status=1, device=device, timeout=60).stderr)
         assert "no step is short enough for bodies 8 and 551 (lines 8 and 551)" in message
         assert float(re.search("at t = ([0-9.]+)", message)[1]) == pytest.approx(np.pi / 8**0.5, rel=1e-5)
+
+
+def test_a_run_can_be_stopped_while_a_particle_is_caught_on_a_hard_orbit(device):
+    """Truncation at the first pericenter binds it so tightly that the run would take days."""
+    bodies = particles_at_apocenter(np.linspace(1, 4, 200), np.r_[1e-4, np.ones(199)])
+    shared = case(bodies, end_time=16, output_every=16)
+    for words in ([], ["--resume"]):
+        assert (
+            "--max-steps" in interrupt(shared, *words, "--max-steps", 10**5, device=device, timeout=60).stdout
+        )
+
+
+def test_sweeps_that_encounters_cut_short_change_no_bit(run, device):
+    """The first 300 take far more steps at their pericenters than a sweep allows; the others run ahead."""
+    radii = np.linspace(1, 2, 700)
+    shared = case(
+        particles_at_apocenter(radii, np.where(np.arange(700) < 300, 0.03, 1)),
+        eta=3e-3,
+        end_time=4,
+        output_every=4,
+    )
+    results = run(shared, device=device, env={"OMP_NUM_THREADS": "1"})
+    ends = bodies_of(results)[1:]
+    energies = (ends[:, 4:] ** 2).sum(1) / 2 - 1 / np.linalg.norm(ends[:, 1:4], axis=1)
+    np.testing.assert_allclose(energies[:300] * radii[:300], 0.03**2 / 2 - 1, rtol=1e-4)
+    turned = (ends[300:, 1] + 1j * ends[300:, 2]) / radii[300:]
+    np.testing.assert_allclose(turned, np.exp(4j * radii[300:] ** -1.5), atol=1e-6, rtol=0)
+    interrupt(shared, "--max-steps", 20000, device=device)
+    resumed = resume(shared, device=device, env={"OMP_NUM_THREADS": "2"})
+    assert_same_bits(results, resumed)
+    assert resumed.attrs["timing/steps"]["body_steps"] == results.attrs["timing/steps"]["body_steps"]
+
+
+def test_a_fall_is_named_though_the_sweep_that_found_it_was_cut_short(device):
+    radii = np.r_[np.linspace(1, 2, 699), 1.9]
+    bodies = particles_at_apocenter(radii, np.r_[np.full(300, 0.03), np.ones(399), 0])
+    bodies[-1, 1:3] = 0, 1.9
+    shared = case(bodies, eta=3e-3, end_time=4, output_every=4)
+    message = only_error(interrupt(shared, status=1, device=device, timeout=60).stderr)
+    assert "no step is short enough for bodies 1 and 701" in message
+    assert float(re.search("at t = ([0-9.]+)", message)[1]) == pytest.approx(np.pi * 0.95**1.5, rel=1e-6)
