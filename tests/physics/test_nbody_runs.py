@@ -387,19 +387,15 @@ def test_a_run_can_be_stopped_while_a_particle_is_caught_on_a_hard_orbit(device)
 
 def test_sweeps_that_encounters_cut_short_change_no_bit(run, device):
     """The first 300 take far more steps at their pericenters than a sweep allows; the others run ahead."""
-    radii = np.linspace(1, 2, 700)
-    shared = case(
-        particles_at_apocenter(radii, np.where(np.arange(700) < 300, 0.03, 1)),
-        eta=3e-3,
-        end_time=4,
-        output_every=4,
-    )
+    bodies = particles_at_apocenter(np.linspace(1, 2, 700), np.where(np.arange(700) < 300, 0.03, 1))
+    bodies[-1] = 0.01, 0, 0, 5, 0.45, 0, 0  # so that the sun moves
+    keys = {"eta": 3e-3, "end_time": 4, "output_every": 4}
+    shared = case(bodies, **keys)
     results = run(shared, device=device, env={"OMP_NUM_THREADS": "1"})
-    ends = bodies_of(results)[1:]
-    energies = (ends[:, 4:] ** 2).sum(1) / 2 - 1 / np.linalg.norm(ends[:, 1:4], axis=1)
-    np.testing.assert_allclose(energies[:300] * radii[:300], 0.03**2 / 2 - 1, rtol=1e-4)
-    turned = (ends[300:, 1] + 1j * ends[300:, 2]) / radii[300:]
-    np.testing.assert_allclose(turned, np.exp(4j * radii[300:] ** -1.5), atol=1e-6, rtol=0)
+    order = np.r_[0, 1 + np.random.default_rng(1).permutation(699), 700]  # for other batches and cuts
+    assert np.array_equal(
+        bodies_of(run(case(bodies[order], **keys), device=device)), bodies_of(results)[order]
+    )
     interrupt(shared, "--max-steps", 20000, device=device)
     resumed = resume(shared, device=device, env={"OMP_NUM_THREADS": "2"})
     assert_same_bits(results, resumed)
