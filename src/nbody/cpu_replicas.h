@@ -3,14 +3,13 @@
 #pragma once
 
 #include "core/arena.h"
+#include "core/meeting.h"
 #include "nbody/exact_sums.h"
 #include "nbody/paths.h"
 
-#include <sched.h>
-#include <stdatomic.h>
 #include <string.h>
 
-enum { NBODY_LINE_BYTES = 64, NBODY_MOST_REPLICAS = 64 };
+enum { NBODY_LINE_BYTES = 64 };
 
 // Zeroed, and on cache lines of its own.
 FW_INLINE void *nbody_take_lines(struct fw_arena *arena, size_t bytes) {
@@ -43,22 +42,8 @@ struct nbody_mail {
   struct nbody_letter {
     _Alignas(NBODY_LINE_BYTES) double sums[NBODY_MOTION];
   } * letters[2];
-  struct nbody_flag {
-    _Alignas(2 * NBODY_LINE_BYTES) _Atomic int64_t turn; // the latest that a thread has posted
-  } flags[NBODY_MOST_REPLICAS];
+  struct fw_meeting meeting;
 };
-
-// OpenMP's barrier would cost a call of the system at every step.
-FW_INLINE void nbody_await_flag(const struct nbody_flag *flag, int64_t turn) {
-  enum { PATIENCE = 1000 }; // after which the other thread probably has no core
-  for (int64_t looks = 0; atomic_load_explicit(&flag->turn, memory_order_acquire) < turn; looks++) {
-    if (looks > PATIENCE)
-      sched_yield();
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
-  }
-}
 
 // Each thread has summed its slab of the active bodies, and ends with the sums of all.
 FW_INLINE void nbody_pass_sums(struct nbody_mail *mail, const struct nbody_arrays *replica, int64_t turn,
@@ -67,11 +52,7 @@ FW_INLINE void nbody_pass_sums(struct nbody_mail *mail, const struct nbody_array
   const struct fw_slab own = fw_slab_of(replica->clock->active, 1, thread, threads);
   for (int64_t slot = own.first; slot < own.first + own.count; slot++)
     nbody_read_motion(replica->sums, slot, 1, letters[slot].sums);
-  atomic_store_explicit(&mail->flags[thread].turn, turn, memory_order_release);
-  for (int other = 0; other < threads; other++)
-    __builtin_prefetch(&mail->flags[other]);
-  for (int other = 0; other < threads; other++)
-    nbody_await_flag(&mail->flags[other], turn);
+  fw_meet(&mail->meeting);
   for (int64_t slot = 0; slot < replica->clock->active; slot++)
     if (slot < own.first || slot >= own.first + own.count)
       memcpy(nbody_motion_sums(replica->sums, slot), letters[slot].sums, sizeof letters[slot].sums);

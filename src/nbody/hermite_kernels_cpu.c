@@ -253,7 +253,7 @@ static void sum_alone(const struct nbody_arrays *replica, struct fw_slab slots) 
 static int count_replicas(const struct nbody_arrays *arrays) {
   enum { FEWEST_SOURCES_EACH = 64 };
   const int64_t threads = fw_min(omp_get_max_threads(), omp_get_num_procs());
-  return (int)fw_min(fw_min(threads, arrays->massive / FEWEST_SOURCES_EACH), NBODY_MOST_REPLICAS);
+  return (int)fw_min(fw_min(threads, arrays->massive / FEWEST_SOURCES_EACH), FW_MOST_AT_MEETING);
 }
 
 static bool runs_steps(const struct nbody_arrays *arrays) {

@@ -3,7 +3,8 @@
 #include "nbody/integrator.h"
 #include "nbody/sweep_kernels.h"
 
-enum { TRAIL_MASSES = 16384 };
+// Each sweep looks at all particles, so the trail must be long even where the masses are many.
+enum { TRAIL_MASSES = 16384, FEWEST_ENTRIES = 1024 };
 #define NEVER nbody_earliness(0)
 
 struct nbody_sweeper {
@@ -34,7 +35,7 @@ fw_status nbody_plan_sweeps(struct nbody_system *system, struct nbody_sweeper **
       FW_PICK_KERNELS(nbody_sweep_kernels, job->device.instructions, system->settings.precision),
       .host_job = {.arena = job->arena, .ranks = 1},
       .masses = {&self->host_job, system->settings, system->frame, massive, .order = {massive}},
-      .most_entries = TRAIL_MASSES / massive,
+      .most_entries = fw_max(TRAIL_MASSES / massive, FEWEST_ENTRIES),
       .horizon = NEVER,
       .stuck_tick = NEVER};
   FW_TRY(fw_device_open(&self->host_job.device, job->arena, FW_CPU_DEVICE));
@@ -42,7 +43,8 @@ fw_status nbody_plan_sweeps(struct nbody_system *system, struct nbody_sweeper **
       FW_PICK_KERNELS(nbody_hermite_kernels, self->host_job.device.instructions, system->settings.precision);
   nbody_plan_system(&self->masses);
   const double trail_bytes =
-      TRAIL_MASSES * (sizeof *self->trail + sizeof *self->ticks) + NBODY_SEEN_TICKS * sizeof *self->seen;
+      (double)(self->most_entries * massive) * (sizeof *self->trail + sizeof *self->ticks) +
+      NBODY_SEEN_TICKS * sizeof *self->seen;
   job->plan.host_bytes += trail_bytes + self->host_job.plan.device_bytes;
   job->plan.device_bytes += trail_bytes;
   return FW_OK;
@@ -53,7 +55,8 @@ fw_status nbody_create_sweeps(struct nbody_sweeper *self) {
   FW_TRY(nbody_create_system(&self->masses));
   FW_TRY(nbody_allocate_twins(system, &self->device_ticks, &self->ticks,
                               (size_t)self->most_entries * sizeof *self->ticks));
-  FW_TRY(nbody_allocate_twins(system, &self->device_trail, &self->trail, TRAIL_MASSES * sizeof *self->trail));
+  FW_TRY(nbody_allocate_twins(system, &self->device_trail, &self->trail,
+                              (size_t)(self->most_entries * self->masses.count) * sizeof *self->trail));
   FW_TRY(fw_device_allocate(&system->job->device, &self->seen, NBODY_SEEN_TICKS * sizeof *self->seen));
   return fw_device_allocate(&system->job->device, &self->tally, sizeof *self->tally);
 }
