@@ -65,13 +65,14 @@ FW_KERNEL_INLINE void bh_bin_redshifts(const struct bh_rings *task, int64_t row,
     bh_widen(&spread, (bh_load_round(shifts, k - 1, directions) - g) * per_g,
              (bh_load_round(shifts, k + 1, directions) - g) * per_g, false);
     const lanes high = spread.low + spread.wide + spread.narrow;
-    const lanes density = weight * lanes_inverse(spread.wide * spread.narrow);
+    // Times a weight, this could overflow in single precision.
+    const lanes per_area = lanes_inverse(spread.wide * spread.narrow);
     int bin = (int)bh_least(lanes_min(lanes_max(spread.low, lanes_of(0)), lanes_of(bins)));
     const int last = (int)-bh_least(-lanes_max(lanes_min(high, lanes_of(bins - 1)), lanes_of(-1)));
     bin += ((int)phase - bin) & (stride - 1);
     for (lanes below = bh_area_below(&spread, (real)bin); bin <= last; bin += stride) {
       const lanes above = bh_area_below(&spread, (real)(bin + 1));
-      const lanes photons = density * lanes_max(above - below, lanes_of(0));
+      const lanes photons = weight * (per_area * lanes_max(above - below, lanes_of(0)));
       const lanes ends =
           lanes_max(spread.low, lanes_of((real)bin)) + lanes_min(high, lanes_of((real)(bin + 1)));
       photon_flux[bin] += (double)bh_total(photons);
@@ -81,7 +82,7 @@ FW_KERNEL_INLINE void bh_bin_redshifts(const struct bh_rings *task, int64_t row,
     total += (double)bh_total(weight * g);
     if (lanes_any((spread.low < 0) | (high >= bins)))
       outside += (double)bh_total(
-          g * (weight - density * (bh_area_below(&spread, bins) - bh_area_below(&spread, 0))));
+          weight * g * (1 - per_area * (bh_area_below(&spread, bins) - bh_area_below(&spread, 0))));
   }
   if (phase == 0) {
     task->totals[2 * row] = total;

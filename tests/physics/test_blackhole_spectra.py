@@ -41,6 +41,18 @@ def test_a_far_ring_has_the_classical_double_horn(run, device):
     assert l1_error(results["line_profile/photon_flux"], 4 * np.cos(np.pi / 4) * np.diff(phases)) < 1e-2
 
 
+@pytest.mark.parametrize("exponent", [2, 3])
+def test_a_bright_disk_of_one_redshift_fits_single_precision(run, device, exponent):
+    """Face-on and far out, g is the same across a sample's cell."""
+    disk = {"r_in": 5e5, "r_out": 1e6, "emissivity_exponent": exponent}
+    bins = {"g": [0.5, 1.5], "bins": 3, "orders": 0}
+    results = run(case(0, 0, disk, line_profile=bins), "precision=single", device=device)
+    flux = 2 * np.pi * (1e6 ** (exponent + 2) - 5e5 ** (exponent + 2)) / (exponent + 2)
+    for name in "photon_flux", "energy_flux":
+        np.testing.assert_allclose(results[f"line_profile/{name}"], [0, flux, 0], rtol=1e-3)
+    assert results["line_profile/total_flux"] == pytest.approx(flux, rel=1e-3)
+
+
 def test_the_soft_spectrum_is_that_of_a_newtonian_disk(run, device):
     """Any mass: k T0 goes as (accretion / mass^2)^(1/4)."""
     hole = {"mass_msun": 1e8, "accretion_g_per_s": 1e26, "distance_kpc": 1e5, "color_correction": 1}
