@@ -109,7 +109,8 @@ fw_status fdtd_solve_guide(struct fdtd_guide *guide, double frequency) {
     return fw_refuse(
         "%s: %s meets a negative eps at frequency %g; modes are solved for dielectrics and pec only",
         guide->place, guide->name, frequency);
-  FW_TRY(fdtd_find_eigenpairs(&guide->solver, guide->count, guide->count + 1, guide->values, guide->vectors));
+  FW_TRY(fdtd_find_eigenpairs(&guide->solver, guide->count + guide->needs_spare, guide->count + 1,
+                              guide->values, guide->vectors));
   for (int i = 0; i <= guide->count; i++) {
     struct fdtd_mode *mode = &guide->modes[i];
     const double beta = sqrt(fmax(guide->values[i], 0));
@@ -120,6 +121,7 @@ fw_status fdtd_solve_guide(struct fdtd_guide *guide, double frequency) {
           "%s: at frequency %g only %d of the modes of %s propagate on this grid, and it needs %d; %s",
           guide->place, frequency, i, guide->name, guide->count,
           beta > 0 ? "raise resolution" : "widen it, or ask for fewer");
+    guide->found = i + 1;
     mode->wave_number = 2 * asin(beta / 2);
     mode->n_eff = beta / section->w;
     fdtd_section_g(section, mode->e, mode->g, FW_NEW(&arena, double, 3 * section->points));
@@ -133,4 +135,13 @@ fw_status fdtd_solve_guide(struct fdtd_guide *guide, double frequency) {
     mode->te_fraction = fdtd_section_overlap(section, mode->e, mode->e, te_component(guide)) /
                         fdtd_section_overlap(section, mode->e, mode->e, -1);
   return FW_OK;
+}
+
+fw_status fdtd_solve_spare_mode(struct fdtd_guide *guide) {
+  if (guide->needs_spare)
+    return FW_OK;
+  const double frequency = guide->frequency;
+  guide->needs_spare = true;
+  guide->frequency = 0;
+  return fdtd_solve_guide(guide, frequency);
 }

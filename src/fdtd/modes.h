@@ -16,6 +16,8 @@ struct fdtd_guide {
   struct fdtd_section section;
   struct fdtd_eigensolver solver;
   int count;               // of the modes wanted
+  bool needs_spare;        // one more is solved too, but is sure to be found only with this
+  int found;               // of them all
   struct fdtd_mode *modes; // at the latest frequency, from the highest n_eff down
   double frequency, *values, *vectors;
 };
@@ -29,6 +31,9 @@ void fdtd_create_guide(struct fw_arena *arena, const struct fdtd_scene *scene,
 
 // The ports of one waveguide are then solved only once.
 void fdtd_share_if_alike(struct fdtd_guide *guide, struct fdtd_guide *other, double frequency);
+
+// From now on, and at the latest frequency too.
+fw_status fdtd_solve_spare_mode(struct fdtd_guide *guide);
 
 // Refuses a cross-section with a metal, or with too few modes that propagate.
 fw_status fdtd_solve_guide(struct fdtd_guide *guide, double frequency);

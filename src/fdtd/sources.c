@@ -275,6 +275,42 @@ double fdtd_highest_frequency(const struct fdtd_sources *sources) {
 }
 
 // A mode source's profile is that of one frequency. At another, reciprocity gives how much it launches.
+// The amplitude that a mode gets from the source's profile.
+static double complex share_in(const struct fdtd_source *source, const struct fdtd_mode *mode,
+                               double frequency) {
+  const struct fdtd_section *section = &source->guide.section;
+  return (fdtd_section_overlap(section, source->profile.e, mode->g, -1) *
+              cexp(mode->wave_number / 2 * FDTD_I) +
+          fdtd_section_overlap(section, mode->e, source->profile.g, -1) *
+              cexp(-2 * M_PI * frequency * source->lead * FDTD_I)) /
+         4;
+}
+
+// Modes may change places with the frequency, so this finds the one that the source launches most of; or
+// NULL.
+static fw_status follow_mode(struct fdtd_source *source, double frequency, const struct fdtd_mode **best) {
+  const double most = sqrt(0.5), least = 0.1;
+  struct fdtd_guide *guide = &source->guide;
+  FW_TRY(fdtd_solve_guide(guide, frequency));
+  *best = &guide->modes[guide->count - 1];
+  if (cabs(share_in(source, *best, frequency)) > most)
+    return FW_OK;
+  FW_TRY(fdtd_solve_spare_mode(guide));
+  for (const struct fdtd_mode *mode = guide->modes; mode < guide->modes + guide->found; mode++)
+    if (cabs(share_in(source, mode, frequency)) > cabs(share_in(source, *best, frequency)))
+      *best = mode;
+  if (cabs(share_in(source, *best, frequency)) >= least)
+    return FW_OK;
+  *best = NULL;
+  if (!source->has_lost_mode)
+    fw_warn("at frequency %g the mode of %s is not among the first %d; results over what it launches are NaN "
+            "wherever that "
+            "is so. Move f0 there, and choose its mode anew",
+            frequency, source->name, guide->found);
+  source->has_lost_mode = true;
+  return FW_OK;
+}
+
 fw_status fdtd_launched(const struct fdtd_grid *grid, struct fdtd_source *source, int member,
                         double frequency, double complex *amplitude, double *power) {
   const int w = source->direction.axis;
@@ -288,14 +324,11 @@ fw_status fdtd_launched(const struct fdtd_grid *grid, struct fdtd_source *source
                                               : (double)NAN;
     return FW_OK;
   }
-  FW_TRY(fdtd_solve_guide(&source->guide, frequency));
-  const struct fdtd_section *section = &source->guide.section;
-  const struct fdtd_mode *mode = &source->guide.modes[source->guide.count - 1];
-  *amplitude =
-      source->amplitude / 4 * cexp(mode->wave_number * downstream * FDTD_I) *
-      (fdtd_section_overlap(section, source->profile.e, mode->g, -1) * cexp(mode->wave_number / 2 * FDTD_I) +
-       fdtd_section_overlap(section, mode->e, source->profile.g, -1) *
-           cexp(-2 * M_PI * frequency * source->lead * FDTD_I));
+  const struct fdtd_mode *mode = NULL;
+  FW_TRY(follow_mode(source, frequency, &mode));
+  *amplitude = mode ? source->amplitude * cexp(mode->wave_number * downstream * FDTD_I) *
+                          share_in(source, mode, frequency)
+                    : CMPLX(NAN, NAN);
   *power = pow(cabs(*amplitude), 2);
   return FW_OK;
 }

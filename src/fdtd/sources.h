@@ -30,6 +30,7 @@ struct fdtd_source {
   struct fdtd_guide guide;
   struct fdtd_mode profile; // at the pulse's centre
   double lead;              // of the signal of H, which lies half a cell upstream
+  bool has_lost_mode;
 };
 
 struct fdtd_sources {
@@ -62,6 +63,7 @@ struct fdtd_plane_wave fdtd_plane_wave_of(const struct fdtd_grid *grid, const st
                                           int member);
 
 // What a plane wave's E, or a mode's amplitude, is at the source's centre, over its pulse's spectrum; and the
-// power of that, in all or for a plane wave in a unit area. The power is NaN where the wave is evanescent.
+// power of that, in all or for a plane wave in a unit area. The power is NaN where the wave is evanescent,
+// and both are where the mode cannot be found.
 fw_status fdtd_launched(const struct fdtd_grid *grid, struct fdtd_source *source, int member,
                         double frequency, double complex *amplitude, double *power);

@@ -368,6 +368,52 @@ def test_a_mode_passes_down_a_guide_with_its_own_phase(axis, run, device):
     assert results["monitors/power/fraction"] == pytest.approx([sign], abs=2e-3)
 
 
+def test_a_mode_that_changes_places_with_another_still_passes_whole(run):
+    """A square core's two polarizations cross between walls of two kinds."""
+    window = {"size": [0, INF, INF], "direction": "+x"}
+    band = {"center": [0.7, 0, 0], "frequencies": [0.5, 0.6, 0.7]}
+    case = {
+        "solver": "fdtd",
+        "cell": [3.5, 2.3, 3.2],
+        "resolution": 10,
+        "pml_thickness": 0.9,
+        "boundaries": {"y": "pec", "z": "periodic"},
+        "materials": {"glass": {"eps": 3.5}},
+        "geometry": [{"shape": "box", "size": [INF, 0.6, 0.6], "material": "glass"}],
+        "pulse": {"f0": 0.5, "tau": 0.6},
+        "sources": [{"kind": "mode", "center": [-0.6, 0, 0], **window}],
+        "monitors": {"out": {"kind": "mode", "modes": 2, **window, **band}},
+        "stop": {"time": 40},
+    }
+    passed = abs(run(case)["monitors/out/forward"]) ** 2
+    assert np.array_equal(passed.argmax(axis=0)[[0, -1]], [0, 1])
+    assert np.allclose(passed.sum(axis=0), 1, atol=0.03)
+
+
+def test_a_mode_that_two_others_overtake_is_reported_lost(run):
+    plane = {"size": [0, INF, 0]}
+    guides = [(-3, 1.5, "glass"), (1, 0.05, "silicon"), (4, 0.05, "silicon")]
+    case = {
+        "solver": "fdtd",
+        "cell": [4, 12, 0],
+        "resolution": 20,
+        "pml_thickness": 1,
+        "boundaries": {"y": "pec"},
+        "materials": {"glass": {"eps": 2}, "silicon": {"eps": 12}},
+        "geometry": [
+            {"shape": "box", "center": [0, y, 0], "size": [INF, width, INF], "material": name}
+            for y, width, name in guides
+        ],
+        "pulse": {"f0": 0.3, "tau": 0.5},
+        "sources": [{"kind": "mode", "direction": "+x", "center": [-0.6, 0, 0], **plane}],
+        "monitors": {"out": {"kind": "flux", "center": [0.6, 0, 0], "frequencies": [0.3, 0.9], **plane}},
+        "stop": {"time": 60},
+    }
+    results = run(case)
+    assert results["monitors/out/fraction"] == pytest.approx([1, np.nan], abs=0.01, nan_ok=True)
+    assert "at frequency 0.9 the mode of sources.0 is not among the first 2" in results.stderr
+
+
 def test_the_modes_of_a_metal_pipe_and_their_degenerate_pair(run):
     frequencies = np.linspace(0.8, 1.2, 9)
     case = {
