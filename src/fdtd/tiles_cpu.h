@@ -6,8 +6,8 @@
 #include <omp.h>
 
 enum {
-  VECTORS_WORTH_THREADS = 600,
-  VECTORS_WORTH_A_THREAD = 140,
+  VECTORS_WORTH_THREADS = 1000,
+  VECTORS_WORTH_A_THREAD = 200,
   CACHED_BYTES = 3000000, // of a tile that mostly stays in its core's cache from pass to pass
   SHEET_BYTES = 650000,   // two of them must stay there
   FEWEST_ROWS = 16,

@@ -389,7 +389,8 @@ def test_sweeps_that_encounters_cut_short_change_no_bit(run, device):
     """The first 300 take far more steps at their pericenters than a sweep allows; the others run ahead."""
     bodies = particles_at_apocenter(np.linspace(1, 2, 700), np.where(np.arange(700) < 300, 0.03, 1))
     bodies[-1] = 0.01, 0, 0, 5, 0.45, 0, 0  # so that the sun moves
-    keys = {"eta": 3e-3, "end_time": 4, "output_every": 4}
+    eta = 1e-5 if device == "gpu" else 3e-3  # there the limit is on each particle's steps, not on a batch's
+    keys = {"eta": eta, "end_time": 4, "output_every": 4}
     shared = case(bodies, **keys)
     results = run(shared, device=device, env={"OMP_NUM_THREADS": "1"})
     order = np.r_[0, 1 + np.random.default_rng(1).permutation(699), 700]  # for other batches and cuts
