@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "fdtd/currents.h"
 #include "fdtd/frames.h"
+#include "fdtd/state.h"
 
 #include <string.h>
 
@@ -82,6 +83,7 @@ static fw_status take_passes(struct fdtd_simulation *simulation, int64_t first, 
   struct fdtd_engine *engine = &simulation->engine;
   const struct fdtd_feed *tapped = &simulation->stepper.tapped;
   const int first_slot = (int)(first % FDTD_CHUNK), end_slot = first_slot + (int)(end - first);
+  FW_TRY(fdtd_ready_poles(simulation));
   if (!fdtd_is_idle(&simulation->grid)) {
     FW_TRY(send_inputs(simulation, first - first_slot, first_slot, end_slot));
     struct fw_recording **chunk = &simulation->chunks[simulation->stepper.is_silent][engine->current];

@@ -43,9 +43,16 @@ fw_status fdtd_finish_ghosts(const struct fdtd_ghosts *ghosts, void *state) {
   const struct fdtd_engine *engine = ghosts->engine;
   FW_TRY(fdtd_finish_exchange(&ghosts->exchange, state));
   for (int axis = 0; axis < 3; axis++) {
+    if (ghosts->wraps[axis].ghost_count == 0)
+      continue;
     struct fdtd_wrap wrap = ghosts->wraps[axis];
     wrap.state = state;
     FW_TRY(FDTD_LAUNCH(engine, wrap, &wrap));
   }
   return FW_OK;
+}
+
+fw_status fdtd_fill_ghosts(const struct fdtd_ghosts *ghosts, void *state) {
+  FW_TRY(fdtd_start_exchange(&ghosts->exchange, state));
+  return fdtd_finish_ghosts(ghosts, state);
 }

@@ -17,3 +17,6 @@ void fdtd_phase_ghosts(struct fdtd_ghosts *ghosts, int member);
 
 // After fdtd_start_exchange, once all planes are ready.
 fw_status fdtd_finish_ghosts(const struct fdtd_ghosts *ghosts, void *state);
+
+// Starts the exchange too.
+fw_status fdtd_fill_ghosts(const struct fdtd_ghosts *ghosts, void *state);

@@ -7,7 +7,7 @@
 struct fdtd_pole_store {
   double (*ends)[2][3]; // of each material: minus its first index, and one more than its last
   const void *spread;   // the variable that the scratch holds
-  int64_t lacks_ghosts; // as the state was saved: only increments step the poles of all ghosts
+  int64_t lacks_ghosts; // errands step the poles of only one layer of them
 };
 
 struct pole_variable {
@@ -199,7 +199,6 @@ void fdtd_describe_state(struct fdtd_simulation *simulation, struct fw_contents 
                                         .data = course->energies});
   describe_fields(&simulation->engine, state);
   simulation->poles->spread = NULL;
-  simulation->poles->lacks_ghosts = simulation->engine.runs_errands;
   if (simulation->scene.materials.current_count > 0)
     fw_add_array(state, (struct fw_array){"/poles/lack_ghosts", "1",
                                           "1 if the poles beyond the walls were not all stepped", FW_INT64,
@@ -224,22 +223,33 @@ static fw_status fill_ghosts(const struct fdtd_exchange *exchange, void *copy) {
   return fdtd_finish_exchange(exchange, copy);
 }
 
+// Passes each variable of the poles through the scratch copy, where its ghosts are filled: by an exchange, or
+// where that is NULL like those of the fields.
+static fw_status fill_ghosts_of_poles(struct fdtd_simulation *simulation,
+                                      const struct fdtd_exchange *exchange) {
+  const struct fdtd_ghosts *ghosts = &simulation->stepper.ghosts;
+  void *scratch = simulation->engine.copies[!simulation->engine.current];
+  for (int i = 0; i < 2 * simulation->scene.materials.current_count; i++) {
+    const struct pole_variable variable = {simulation, i / 2, i % 2};
+    FW_TRY(move_pole(&variable, true));
+    FW_TRY(exchange ? fill_ghosts(exchange, scratch) : fdtd_fill_ghosts(ghosts, scratch));
+    FW_TRY(move_pole(&variable, false));
+  }
+  return FW_OK;
+}
+
 fw_status fdtd_complete_state(struct fdtd_simulation *simulation) {
   const struct fdtd_engine *engine = &simulation->engine;
   if (fdtd_is_idle(&simulation->grid))
     return FW_OK;
-  void *scratch = engine->copies[!engine->current];
   struct fdtd_exchange between_ranks;
   FW_TRY(fdtd_create_exchange(engine, &simulation->medium, &simulation->monitors, false, &between_ranks));
-  for (int i = 0; i < 2 * simulation->scene.materials.current_count; i++) {
-    const struct pole_variable variable = {simulation, i / 2, i % 2};
-    FW_TRY(move_pole(&variable, true));
-    FW_TRY(fill_ghosts(&between_ranks, scratch));
-    if (simulation->poles->lacks_ghosts && !engine->runs_errands) {
-      FW_TRY(fdtd_start_exchange(&simulation->stepper.ghosts.exchange, scratch));
-      FW_TRY(fdtd_finish_ghosts(&simulation->stepper.ghosts, scratch));
-    }
-    FW_TRY(move_pole(&variable, false));
-  }
+  FW_TRY(fill_ghosts_of_poles(simulation, &between_ranks));
   return fill_ghosts(&between_ranks, engine->copies[engine->current]);
+}
+
+fw_status fdtd_ready_poles(struct fdtd_simulation *simulation) {
+  const bool is_due = simulation->poles->lacks_ghosts && !simulation->engine.runs_errands;
+  simulation->poles->lacks_ghosts = simulation->engine.runs_errands;
+  return is_due && !fdtd_is_idle(&simulation->grid) ? fill_ghosts_of_poles(simulation, NULL) : FW_OK;
 }

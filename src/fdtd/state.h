@@ -10,3 +10,7 @@ void fdtd_describe_state(struct fdtd_simulation *simulation, struct fw_contents 
 
 // Fills the ghosts between the ranks of a restored state, after fdtd_enter_member.
 fw_status fdtd_complete_state(struct fdtd_simulation *simulation);
+
+// Before passes. A GPU needs the poles of ghosts that a CPU, which may have taken the passes so far, does not
+// step.
+fw_status fdtd_ready_poles(struct fdtd_simulation *simulation);

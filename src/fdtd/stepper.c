@@ -122,10 +122,8 @@ fw_status fdtd_take_pass(const struct fdtd_stepper *stepper, int slot, int from)
   FW_TRY(run(stepper, kernels->recall_curl, lists->cut, to));
   FW_TRY(run(stepper, kernels->add_tensor_terms, lists->cut, to));
   FW_TRY(run(stepper, kernels->absorb, lists->absorbing, to));
-  if (stepper->has_stiff_poles) {
-    FW_TRY(fdtd_start_exchange(&stepper->ghosts.exchange, engine->copies[to]));
-    FW_TRY(fdtd_finish_ghosts(&stepper->ghosts, engine->copies[to]));
-  }
+  if (stepper->has_stiff_poles)
+    FW_TRY(fdtd_fill_ghosts(&stepper->ghosts, engine->copies[to]));
   const struct fdtd_tapping tapping = tapping_at(stepper, step + 1, to);
   return FDTD_LAUNCH(engine, tap, &tapping);
 }
