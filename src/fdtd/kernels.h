@@ -38,8 +38,6 @@ enum fdtd_pole_variable { FDTD_CHANGE, FDTD_POLARIZATION }; // P's latest change
 // On the device.
 struct fdtd_poles {
   const struct fdtd_current *currents;
-  const int32_t
-      *entries;          // for single steps: each segment's in the dispersive list, or -1; NULL without poles
   const void *constants; // [pole][4], of fdtd_pole_step
   const void *weights;   // [record][3][segment]
   void *state;           // [variable][part][3][segment]

@@ -33,7 +33,7 @@ static int64_t beside(const struct marking *marking, int64_t segment, int axis, 
 static void mark_segments(struct marking *marking) {
   const struct fdtd_medium *medium = marking->medium;
   const struct fdtd_layout *layout = marking->layout;
-  // Beside a joined slab only the terms in the first plane of ghosts, and those of the next along it, count.
+  // Of a joined slab, H needs E on one plane below this one and on two above.
   const int64_t first = layout->is_joined[0] ? (layout->own_first[2] - 1) * marking->steps[2] : 0,
                 end = layout->is_joined[1] ? (layout->own_end[2] + FDTD_JOINED_GHOSTS) * marking->steps[2]
                                            : marking->count;
